@@ -1,0 +1,90 @@
+/* libotf2-weave: merges OTF2 traces through a SQLite store.
+ *
+ * A call that can fail returns NULL or an error, which the caller frees. The library prints nothing
+ * and never changes an input. An output appears whole or not at all. Calls on different stores may
+ * run in different threads.
+ */
+#ifndef OTF2_WEAVE_H
+#define OTF2_WEAVE_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+const char *weave_version(void);
+
+/* Errors */
+
+enum weave_code {
+    WEAVE_SYSTEM = 1, /* The system refused: a missing file, a full disk. */
+    WEAVE_USAGE,      /* An option is malformed, or does not fit the inputs. */
+    WEAVE_INVALID,    /* The input or the output cannot be used as it is. */
+    WEAVE_DAMAGED,    /* An event file is cut short or corrupt. */
+    WEAVE_LIMIT,      /* The input exceeds a stated limit. */
+    WEAVE_CANCELLED,
+};
+
+struct weave_error;
+
+enum weave_code weave_error_code(const struct weave_error *error);
+/* Names the file, the place and the cause. Valid until the error is freed. */
+const char *weave_error_message(const struct weave_error *error);
+void weave_error_free(struct weave_error *error);
+
+/* Options */
+
+enum weave_align { WEAVE_ALIGN_AUTO, WEAVE_ALIGN_WALL, WEAVE_ALIGN_SHARED, WEAVE_ALIGN_START };
+
+/* Zero is the default of every member, and each call reads only those that concern it. A list of
+ * texts ends with NULL. */
+struct weave_options {
+    /* Importing */
+    enum weave_align align;
+    const char *const *offsets;     /* "LABEL=1.5ms" */
+    const char *const *resolutions; /* "LABEL=HZ" */
+    bool mpi_ranks;                 /* Give each process without MPI a rank. */
+
+    /* Exporting */
+    const char *name; /* Of the anchor file, without ".otf2". The default is "traces". */
+    bool force;       /* Replace an earlier output. */
+
+    /* Every call */
+    bool strict;      /* Fail if anything has to be repaired or left out. */
+    unsigned threads; /* The default is the number of CPUs available to the process. */
+    /* Once this is non-zero, the call cleans up and returns WEAVE_CANCELLED. */
+    const volatile sig_atomic_t *cancel;
+    /* May come from any thread, one call at a time. */
+    void (*on_progress)(void *context, const char *stage, uint64_t done, uint64_t total);
+    /* Receives the summary of a successful call, line by line. */
+    void (*on_summary)(void *context, const char *line);
+    void *context;
+};
+
+/* Merging. An input is "[LABEL=]PATH" of a trace or of a directory to search, or "@FILE", a list of
+ * inputs. `options` may be NULL. */
+
+/* Creates the store, or adds the inputs to it. */
+struct weave_error *weave_import(const char *const *inputs, const char *store,
+                                 const struct weave_options *options);
+
+/* Writes the store's trace to the directory `output`, with a store that describes the result. */
+struct weave_error *weave_export(const char *store, const char *output,
+                                 const struct weave_options *options);
+
+/* Imports into a temporary store and exports that. */
+struct weave_error *weave_merge(const char *const *inputs, const char *output,
+                                const struct weave_options *options);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,32 @@
+project('otf2-weave', 'c',
+  version: '0.1.0',
+  license: 'BSD-3-Clause',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=release'])
+
+cc = meson.get_compiler('c')
+python = find_program('python3')
+
+add_project_arguments(
+  '-D_GNU_SOURCE', '-DWEAVE_VERSION="@0@"'.format(meson.project_version()),
+  '-fvisibility=hidden', '-fno-math-errno',
+  # Clock offsets must round as they do in libotf2.
+  '-ffp-contract=off',
+  '-Wshadow', '-Wformat=2', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wvla',
+  '-Wno-format-nonliteral', '-Wno-unused-parameter', '-Wno-missing-field-initializers',
+  language: 'c')
+
+libm = cc.find_library('m')
+threads = dependency('threads')
+otf2 = dependency('otf2', version: '>= 3.0')
+sqlite = dependency('sqlite3', version: '>= 3.34')
+xxhash = dependency('libxxhash', version: '>= 0.8')
+stb = dependency('stb', include_type: 'system').partial_dependency(compile_args: true)
+
+includes = include_directories('include', 'src', 'schema')
+
+subdir('schema')
+subdir('src')
+if get_option('tests')
+  subdir('tests')
+endif

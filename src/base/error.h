@@ -1,0 +1,27 @@
+/* Errors. A fallible function returns NULL or an error that its caller owns. Each layer adds what
+ * it knows in front, so that the message ends up naming the file, the place and the cause. */
+#pragma once
+
+#include <otf2-weave/weave.h>
+
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define ERROR_MAKER(format_at) PRINTF_LIKE(format_at) __attribute__((returns_nonnull, cold))
+
+ERROR_MAKER(2) struct weave_error *error_new(enum weave_code code, const char *format, ...);
+
+/* "MESSAGE: what errno says". */
+ERROR_MAKER(1) struct weave_error *error_from_errno(const char *format, ...);
+
+/* Puts "MESSAGE: " in front of the error. Passes NULL through. */
+PRINTF_LIKE(2) struct weave_error *error_wrap(struct weave_error *error, const char *format, ...);
+
+/* Returns the earlier of two outcomes that is an error, and frees the other. */
+struct weave_error *error_first(struct weave_error *first, struct weave_error *second);
+
+/* Returns from the calling function if `call` fails. */
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        struct weave_error *tried_ = (call);                                                       \
+        if (tried_)                                                                                \
+            return tried_;                                                                         \
+    } while (0)

@@ -1,0 +1,59 @@
+/* Allocation, scope cleanup, and the containers: stb_ds's arrays (arr*) and maps (hm*, sh*).
+ *
+ * Allocation does not fail: it aborts. So a size that comes from an input is checked against what
+ * the input can hold before it gets here. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <stb_ds.h>
+
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+#include <sys/param.h> /* MIN and MAX */
+
+/* Returns zeroed memory. */
+__attribute__((malloc, returns_nonnull)) void *allocate(size_t size);
+__attribute__((returns_nonnull)) void *reallocate(void *memory, size_t size);
+#define allocate_array(type, count) ((type *)allocate(sizeof(type) * (count)))
+
+/* Calls `release` with the variable's address when it goes out of scope. */
+#define scoped(release) __attribute__((cleanup(release)))
+#define scoped_free scoped(free_at)
+#define scoped_array scoped(array_free_at)
+
+static inline void free_at(void *pointer)
+{
+    free(*(void **)pointer);
+}
+
+static inline void array_free_at(void *array)
+{
+    arrfree(*(char **)array);
+}
+
+/* Takes a pointer out of a scoped variable. */
+#define steal(variable)                                                                            \
+    ({                                                                                             \
+        __typeof__(variable) stolen_ = (variable);                                                 \
+        (variable) = NULL;                                                                         \
+        stolen_;                                                                                   \
+    })
+
+/* Points `item` at each element of an stb_ds array, which must not grow meanwhile. */
+#define for_each(item, array)                                                                      \
+    for (__typeof__(&*(array)) item = (array), item##_end = item ? item + arrlen(item) : NULL;     \
+         item != item##_end; item++) /* NOLINT(bugprone-macro-parentheses) */
+
+/* Sorts an stb_ds array. */
+#define array_sort(array, compare)                                                                 \
+    ((array) ? qsort((array), arrlenu(array), sizeof *(array), (compare)) : (void)0)
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

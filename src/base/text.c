@@ -1,0 +1,40 @@
+#include "base/text.h"
+
+#include <stdio.h>
+
+char *text_copy(const char *text)
+{
+    size_t size = strlen(text) + 1;
+    return memcpy(allocate(size), text, size);
+}
+
+char *text_vformat(const char *format, va_list arguments)
+{
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0)
+        abort();
+    return text;
+}
+
+char *text_format(const char *format, ...)
+{
+    return TEXT_FROM_ARGUMENTS(format);
+}
+
+bool text_starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+    size_t length = strlen(text), suffix_length = strlen(suffix);
+    return length >= suffix_length && text_equal(text + length - suffix_length, suffix);
+}
+
+void texts_free(char ***texts)
+{
+    for_each (text, *texts)
+        free(*text);
+    arrfree(*texts);
+}

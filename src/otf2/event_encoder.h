@@ -1,0 +1,39 @@
+/* Encodes events into a chunk in memory. It neither allocates nor does I/O: event_writer puts the
+ * chunks in a file, and a collector can give it a mapping of one.
+ *
+ * Events must come in time order. The bytes after `at` stay zero if they were. */
+#pragma once
+
+#include "otf2/event.h"
+#include "otf2/wire.h"
+
+struct event_encoder {
+    uint8_t *chunk, *at;
+    uint8_t *limit;  /* No record begins here or later. A zeroed encoder has no room. */
+    uint64_t time;   /* Of the last timestamp written. */
+    uint64_t number; /* Of the last event, counted from 1 over the file. */
+};
+
+/* Starts a chunk whose first event is at `time`. */
+void encoder_begin_chunk(struct event_encoder *encoder, uint8_t *chunk, size_t size, uint64_t time);
+
+/* Completes the chunk's header, and returns the bytes used. The caller pads them with zeros to the
+ * chunk size, or appends put_end_of_file, for which there is room. */
+size_t encoder_end_chunk(struct event_encoder *encoder);
+
+/* Returns false, having written nothing, if the chunk has no room for the event. */
+bool encode_event(struct event_encoder *encoder, const struct event *event);
+
+/* The same for a plain call, whose region is defined. */
+ALWAYS_INLINE bool encode_call(struct event_encoder *encoder, struct call call)
+{
+    uint8_t *at = encoder->at;
+    if (unlikely(at >= encoder->limit))
+        return false;
+    if (likely(call.time != encoder->time))
+        at = put_raw(put_byte(at, WIRE_TIMESTAMP), call.time, 8);
+    encoder->at = put_packed(put_byte(at, call.kind), call.region);
+    encoder->time = call.time;
+    encoder->number++;
+    return true;
+}

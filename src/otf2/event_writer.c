@@ -1,0 +1,43 @@
+#include "otf2/event_writer.h"
+
+struct weave_error *event_writer_open(struct event_writer *writer, const char *path,
+                                      size_t chunk_size)
+{
+    writer->chunk_size = chunk_size;
+    writer->buffer = reallocate(NULL, chunk_size);
+    return file_create(&writer->file, path);
+}
+
+static struct weave_error *flush(struct event_writer *writer, size_t size)
+{
+    writer->size += size;
+    return file_write_at(&writer->file, writer->buffer, size, writer->size - size);
+}
+
+struct weave_error *event_write_in_new_chunk(struct event_writer *writer, const struct event *event)
+{
+    if (writer->encoder.chunk) {
+        size_t used = encoder_end_chunk(&writer->encoder);
+        memset(writer->buffer + used, WIRE_END_OF_CHUNK, writer->chunk_size - used);
+        TRY(flush(writer, writer->chunk_size));
+    }
+    encoder_begin_chunk(&writer->encoder, writer->buffer, writer->chunk_size, event->time);
+    if (!encode_event(&writer->encoder, event))
+        return error_new(WEAVE_LIMIT, "a %s event is too large for a chunk of %zu bytes",
+                         event_types[event->kind].name, writer->chunk_size);
+    return NULL;
+}
+
+struct weave_error *event_writer_finish(struct event_writer *writer)
+{
+    uint8_t *end = writer->encoder.chunk ? writer->buffer + encoder_end_chunk(&writer->encoder)
+                                         : put_chunk_header(writer->buffer, 1, 0);
+    TRY(flush(writer, (size_t)(put_end_of_file(end) - writer->buffer)));
+    return file_close(&writer->file);
+}
+
+void event_writer_release(struct event_writer *writer)
+{
+    file_release(&writer->file);
+    free(steal(writer->buffer));
+}
