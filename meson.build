@@ -27,6 +27,12 @@ includes = include_directories('include', 'src', 'schema')
 
 subdir('schema')
 subdir('src')
-if get_option('tests')
-  subdir('tests')
-endif
+
+libweave = shared_library('otf2-weave',
+  link_whole: [core_library, format_library], dependencies: library_dependencies,
+  version: meson.project_version(), install: true)
+install_subdir('include/otf2-weave', install_dir: get_option('includedir'))
+command = executable('otf2-weave', cli_sources, dependencies: [core, cli_dependencies],
+  install: true)
+
+subdir('tests')

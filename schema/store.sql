@@ -1,0 +1,110 @@
+-- The store's own tables. sql.py follows them with a table def_KIND for each definition kind of
+-- records.tbl, and def_KIND_item for its array; views.sql comes last. The views are the interface.
+--
+-- Unsigned 64-bit numbers are stored as the signed number with the same bits. UNDEFINED is NULL.
+-- Paths are relative to the store's directory. Modification times are nanoseconds since 1970.
+
+-- One row.
+CREATE TABLE trace (
+  id INTEGER PRIMARY KEY,
+  resolution INTEGER NOT NULL,      -- ticks per second
+  first_tick INTEGER NOT NULL,
+  last_tick INTEGER NOT NULL,
+  realtime INTEGER,                 -- of first_tick, in nanoseconds since 1970
+  align INTEGER NOT NULL,           -- enum weave_align, as given to the import
+  mpi_ranks INTEGER NOT NULL,
+  anchor TEXT,                      -- if set, the exported trace, which holds all events
+  anchor_modified INTEGER NOT NULL,
+  event_chunk_size INTEGER NOT NULL,
+  definition_chunk_size INTEGER NOT NULL
+);
+
+CREATE TABLE input (
+  id INTEGER PRIMARY KEY,
+  label TEXT NOT NULL,
+  path TEXT NOT NULL,               -- what the user gave
+  format TEXT NOT NULL,
+  anchor TEXT NOT NULL,             -- the OTF2 archive that holds its events
+  anchor_modified INTEGER NOT NULL,
+  version TEXT,
+  creator TEXT,
+  description TEXT,
+  machine TEXT,
+  event_chunk_size INTEGER NOT NULL,
+  definition_chunk_size INTEGER NOT NULL,
+  declared_resolution INTEGER NOT NULL,
+  declared_offset INTEGER NOT NULL,
+  declared_length INTEGER NOT NULL,
+  realtime INTEGER,                 -- of declared_offset
+  chosen_resolution INTEGER NOT NULL, -- --resolution, or 0
+  shift_ns INTEGER NOT NULL,        -- --offset
+  events INTEGER NOT NULL,
+  first_tick INTEGER NOT NULL,      -- in the input's ticks, after its clock offsets
+  last_tick INTEGER NOT NULL,
+  placement INTEGER NOT NULL,       -- enum weave_align
+  -- The input's tick t is the trace's tick
+  -- scale_to + round((t - scale_from) * scale_numerator / scale_denominator).
+  scale_from INTEGER NOT NULL,
+  scale_to INTEGER NOT NULL,
+  scale_numerator INTEGER NOT NULL,
+  scale_denominator INTEGER NOT NULL
+);
+
+CREATE TABLE input_property (
+  input INTEGER NOT NULL REFERENCES input,
+  name TEXT NOT NULL,
+  value TEXT NOT NULL
+);
+
+-- The input's ids from source_id on, `count` of them, are the trace's from `id` on.
+CREATE TABLE id_map (
+  input INTEGER NOT NULL REFERENCES input,
+  space TEXT NOT NULL,
+  source_id INTEGER NOT NULL,
+  id INTEGER NOT NULL,
+  count INTEGER NOT NULL
+);
+
+-- What to add to the ranks in an input's events on a GLOBAL_MEMBERS group.
+CREATE TABLE rank_base (
+  input INTEGER NOT NULL REFERENCES input,
+  "group" INTEGER NOT NULL REFERENCES def_group,
+  base INTEGER NOT NULL
+);
+
+-- One row per location.
+CREATE TABLE event_file (
+  id INTEGER PRIMARY KEY REFERENCES def_location,
+  input INTEGER NOT NULL REFERENCES input,
+  source_id INTEGER NOT NULL,       -- the file is SOURCE_ID.evt
+  events INTEGER NOT NULL,
+  first_tick INTEGER NOT NULL,
+  last_tick INTEGER NOT NULL,
+  -- To notice a change:
+  size INTEGER NOT NULL,
+  first_raw_tick INTEGER NOT NULL,
+  local_digest INTEGER NOT NULL,    -- of SOURCE_ID.def
+  modified INTEGER NOT NULL
+);
+
+-- Shifts of a location's ticks after placement, interpolated between rows.
+CREATE TABLE clock_repair (
+  location INTEGER NOT NULL REFERENCES def_location,
+  tick INTEGER NOT NULL,
+  shift INTEGER NOT NULL
+);
+
+CREATE TABLE finding (
+  input INTEGER REFERENCES input,
+  kind TEXT NOT NULL,
+  count INTEGER NOT NULL,
+  detail TEXT NOT NULL              -- the first example
+);
+
+-- enums.tbl
+CREATE TABLE enum_name (
+  type TEXT,
+  value INTEGER,
+  name TEXT NOT NULL,
+  PRIMARY KEY (type, value)
+) WITHOUT ROWID;

@@ -1,10 +1,23 @@
-# `format` reads and writes archives: all that a collector needs.
+# `format` reads and writes archives, which is all that a collector needs.
 format_sources = [generated_source]
 subdir('base')
 subdir('otf2')
 format_dependencies = [otf2, xxhash, stb, threads, libm]
-format = declare_dependency(
-  link_with: static_library('format', format_sources, generated_headers,
-    objects: containers.extract_all_objects(recursive: false),
-    include_directories: includes, dependencies: format_dependencies),
-  sources: generated_headers, include_directories: includes, dependencies: format_dependencies)
+format_library = static_library('format', format_sources, generated_headers,
+  objects: containers.extract_all_objects(recursive: false),
+  include_directories: includes, dependencies: format_dependencies)
+format = declare_dependency(link_with: format_library, sources: generated_headers,
+  include_directories: includes, dependencies: format_dependencies)
+
+# `core` is the rest of the library, with its private names in reach of the command and the tests.
+library_sources = []
+library_dependencies = [format, sqlite]
+subdir('clock')
+subdir('store')
+subdir('unify')
+subdir('import')
+subdir('export')
+core_library = static_library('core', library_sources, dependencies: library_dependencies)
+core = declare_dependency(link_with: core_library, dependencies: library_dependencies)
+
+subdir('cli')

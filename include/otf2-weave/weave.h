@@ -81,6 +81,17 @@ struct weave_error *weave_export(const char *store, const char *output,
 struct weave_error *weave_merge(const char *const *inputs, const char *output,
                                 const struct weave_options *options);
 
+/* Reading */
+
+struct weave_source;
+
+/* Opens a store, or an output directory's store; or imports inputs into a temporary store under
+ * TMPDIR. */
+struct weave_error *weave_source_open(const char *const *paths, bool writable,
+                                      const struct weave_options *options,
+                                      struct weave_source **opened);
+void weave_source_close(struct weave_source *source);
+
 #pragma GCC visibility pop
 
 #ifdef __cplusplus

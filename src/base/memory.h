@@ -50,7 +50,7 @@ static inline void array_free_at(void *array)
 /* Points `item` at each element of an stb_ds array, which must not grow meanwhile. */
 #define for_each(item, array)                                                                      \
     for (__typeof__(&*(array)) item = (array), item##_end = item ? item + arrlen(item) : NULL;     \
-         item != item##_end; item++) /* NOLINT(bugprone-macro-parentheses) */
+         item != item##_end; item++)
 
 /* Sorts an stb_ds array. */
 #define array_sort(array, compare)                                                                 \

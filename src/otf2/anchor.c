@@ -49,7 +49,8 @@ bool is_anchor(const uint8_t *head, size_t size)
 
 static int stem_length(const char *anchor_path)
 {
-    return (int)(strlen(anchor_path) - (text_ends_with(anchor_path, ".otf2") ? strlen(".otf2") : 0));
+    return (int)(strlen(anchor_path) -
+                 (text_ends_with(anchor_path, ".otf2") ? strlen(".otf2") : 0));
 }
 
 char *archive_path(const char *anchor_path, const char *suffix)

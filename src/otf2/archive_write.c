@@ -44,7 +44,8 @@ static struct weave_error *write_anchor(OTF2_Archive *archive, const struct anch
     if (anchor->machine)
         TRY(libotf2_error(OTF2_Archive_SetMachineName(archive, anchor->machine)));
     for_each (property, anchor->properties)
-        TRY(libotf2_error(OTF2_Archive_SetProperty(archive, property->name, property->value, true)));
+        TRY(libotf2_error(
+            OTF2_Archive_SetProperty(archive, property->name, property->value, true)));
     return NULL;
 }
 

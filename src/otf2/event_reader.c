@@ -133,11 +133,12 @@ __attribute__((cold)) static bool stop_in_record(struct event_reader *reader, co
     if (in_last_chunk(reader) && !memchr(end - 3, WIRE_END_OF_FILE, 3))
         return stop_at(reader, record, cut_short);
     bool known = kind >= FIRST_EVENT_KIND && kind < EVENT_KIND_END;
-    scoped_free char *cause =
-        known ? text_format("malformed %s event", event_types[kind].name)
-        : kind == WIRE_ATTRIBUTES ? text_copy("malformed attribute list")
+    scoped_free char *cause = known ? text_format("malformed %s event", event_types[kind].name)
+                              : kind == WIRE_ATTRIBUTES
+                                  ? text_copy("malformed attribute list")
                                   : text_format("unknown event kind %u: the file is corrupt, or of "
-                                                "an OTF2 version after 3.0", kind);
+                                                "an OTF2 version after 3.0",
+                                                kind);
     return stop_at(reader, record, cause);
 }
 

@@ -33,24 +33,31 @@ static struct weave_error *read_mapping_table(struct local_definitions *local, s
         if (i > 0 && source <= previous)
             return error_new(WEAVE_INVALID, "the %s mapping table is not in order",
                              id_spaces[space].name);
-        id_map_add(&local->maps[space], source, narrow && target >= UINT32_MAX ? UNDEFINED : target);
+        id_map_add(&local->maps[space], source,
+                   narrow && target >= UINT32_MAX ? UNDEFINED : target);
         previous = source;
     }
     return NULL;
+}
+
+bool clock_offsets_add(struct clock_offset **offsets, struct clock_offset next)
+{
+    if (arrlen(*offsets)) {
+        struct clock_offset last = arrlast(*offsets);
+        __int128 step = (__int128)next.offset - last.offset;
+        if (next.time <= last.time || step + (next.time - last.time) < 0 || step != (int64_t)step)
+            return false;
+    }
+    arrput(*offsets, next);
+    return true;
 }
 
 static struct weave_error *read_clock_offset(struct local_definitions *local, struct cursor *body)
 {
     struct clock_offset next = {.time = take_raw(body, 8)};
     next.offset = (int64_t)take_packed(body, 8);
-    if (arrlen(local->offsets)) {
-        struct clock_offset last = arrlast(local->offsets);
-        __int128 step = (__int128)next.offset - last.offset;
-        if (next.time <= last.time || step < -(__int128)(next.time - last.time) || step > INT64_MAX ||
-            step < INT64_MIN)
-            return error_new(WEAVE_INVALID, "a clock offset makes time run backwards");
-    }
-    arrput(local->offsets, next);
+    if (!clock_offsets_add(&local->offsets, next))
+        return error_new(WEAVE_INVALID, "a clock offset makes time run backwards");
     return NULL;
 }
 

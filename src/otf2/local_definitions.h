@@ -12,6 +12,9 @@ struct clock_offset {
     int64_t offset;
 };
 
+/* Appends to an stb_ds array, unless the time, with or without the offset, would run backwards. */
+bool clock_offsets_add(struct clock_offset **offsets, struct clock_offset next);
+
 struct local_definitions {
     struct id_run *maps[SPACE_END]; /* An id that its map does not hold stands for itself. */
     struct clock_offset *offsets;   /* An stb_ds array, in ascending order of time. */

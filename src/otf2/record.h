@@ -43,7 +43,7 @@ enum merge_policy {
     POLICY_CONTENT,     /* One per distinct content. */
     POLICY_KEYED,       /* One per distinct value of the key fields. */
     POLICY_IDENTIFYING, /* A property that is part of the content of its first field's target. */
-    POLICY_GROUPED,     /* By the type of the group: see unify/groups.h. */
+    POLICY_GROUPED,     /* By the type of the group: see unify/groups.c. */
     POLICY_MEASURED,    /* Made anew from the events. */
 };
 

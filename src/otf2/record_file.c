@@ -20,7 +20,8 @@ static struct weave_error *visit_chunk(struct cursor *chunk, record_visitor *vis
             return NULL;
         struct cursor body = take_body(&next);
         if (cursor_failed(&body))
-            return error_new(WEAVE_INVALID, "a record has no end: the file is cut short or corrupt");
+            return error_new(WEAVE_INVALID,
+                             "a record has no end: the file is cut short or corrupt");
         TRY(visit(context, kind, &body));
         if (cursor_failed(&body))
             return error_new(WEAVE_INVALID, "malformed record of kind %u", kind);
@@ -40,7 +41,8 @@ struct weave_error *record_file_read(const char *path, uint64_t chunk_size, reco
         struct cursor chunk = {data + offset, data + (last ? size : offset + chunk_size)};
         struct weave_error *error = visit_chunk(&chunk, visit, context);
         if (!error && last != (*chunk.at == WIRE_END_OF_FILE))
-            error = error_new(WEAVE_INVALID, "the records end early: the file is cut short or corrupt");
+            error =
+                error_new(WEAVE_INVALID, "the records end early: the file is cut short or corrupt");
         if (error || last)
             return error_wrap(error, "%s: byte %td", path, chunk.at - data);
     }

@@ -41,9 +41,9 @@ ALWAYS_INLINE bool cursor_failed(const struct cursor *cursor)
 
 ALWAYS_INLINE uint64_t low_bytes(uint64_t value, unsigned count)
 {
-    static const uint64_t masks[] = {
-        0, 0xff, 0xffff, 0xffffff, 0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff,
-        UINT64_MAX};
+    static const uint64_t masks[] = {0,          0xff,         0xffff,         0xffffff,
+                                     0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff,
+                                     UINT64_MAX};
     return value & masks[count];
 }
 

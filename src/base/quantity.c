@@ -1,0 +1,116 @@
+#include "base/quantity.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+
+struct unit {
+    const char *name;
+    int64_t size;
+};
+
+/* A decimal number is digits * 10^exponent. Returns the text after it, or NULL. */
+static const char *take_decimal(const char *text, __int128 *digits, long *exponent)
+{
+    text += strspn(text, " ");
+    int sign = *text == '-' ? -1 : 1, count = 0;
+    text += *text == '-' || *text == '+';
+    *digits = *exponent = 0;
+    for (bool fraction = false; isdigit((unsigned char)*text) || (*text == '.' && !fraction);
+         text++) {
+        if (*text == '.') {
+            fraction = true;
+            continue;
+        }
+        if (++count > 24)
+            return NULL;
+        *digits = *digits * 10 + (__int128)sign * (*text - '0');
+        *exponent -= fraction;
+    }
+    if (*text == 'e' || *text == 'E') {
+        char *end;
+        long power = strtol(text + 1, &end, 10);
+        *exponent += MAX(-99, MIN(power, 99));
+        text = end > text + 1 ? end : text;
+    }
+    return count ? text + strspn(text, " ") : NULL;
+}
+
+/* `units` ends with a zeroed one. The value must be a whole number of the smallest. */
+static bool parse_quantity(const char *text, const struct unit *units, int64_t *value)
+{
+    __int128 digits;
+    long exponent;
+    const char *rest = take_decimal(text, &digits, &exponent);
+    if (!rest)
+        return false;
+    while (units->name && strcasecmp(rest, units->name) != 0)
+        units++;
+    if (!units->name && (*rest || digits != 0))
+        return false;
+    digits *= units->size;
+    for (; exponent < 0 && digits % 10 == 0; exponent++)
+        digits /= 10;
+    for (; exponent > 0 && digits == (int64_t)digits; exponent--)
+        digits *= 10;
+    *value = (int64_t)digits;
+    return exponent == 0 && digits == *value;
+}
+
+struct weave_error *parse_duration(const char *text, int64_t *nanoseconds)
+{
+    static const struct unit units[] = {{"ns", 1},
+                                        {"us", 1000},
+                                        {"µs", 1000},
+                                        {"μs", 1000},
+                                        {"ms", 1000000},
+                                        {"s", 1000000000},
+                                        {"min", 60000000000},
+                                        {"h", 3600000000000},
+                                        {0}};
+    if (parse_quantity(text, units, nanoseconds))
+        return NULL;
+    return error_new(WEAVE_USAGE,
+                     "'%s' is not a time in whole nanoseconds: write a number with a decimal point "
+                     "and one of ns, us, ms, s, min or h, such as 1.5ms",
+                     text);
+}
+
+struct weave_error *parse_frequency(const char *text, uint64_t *hertz)
+{
+    static const struct unit units[] = {{"", 1},          {"Hz", 1},           {"kHz", 1000},
+                                        {"MHz", 1000000}, {"GHz", 1000000000}, {0}};
+    int64_t value;
+    if (!parse_quantity(text, units, &value) || value <= 0)
+        return error_new(WEAVE_USAGE,
+                         "'%s' is not a whole number of ticks per second, such as 1000000000 or "
+                         "2.4GHz",
+                         text);
+    *hertz = (uint64_t)value;
+    return NULL;
+}
+
+struct short_text duration_text(double nanoseconds)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    size_t unit = 0;
+    for (; unit + 1 < COUNT_OF(units) && fabs(nanoseconds) >= 1000; unit++)
+        nanoseconds /= 1000;
+    struct short_text result;
+    (void)snprintf(result.text, sizeof result.text,
+                   fabs(nanoseconds) < 1000 ? "%.4g %s" : "%.0f %s", nanoseconds, units[unit]);
+    return result;
+}
+
+struct short_text count_text(uint64_t count)
+{
+    char digits[21];
+    struct short_text result = {0};
+    char *at = result.text;
+    for (int i = 0, length = snprintf(digits, sizeof digits, "%" PRIu64, count); i < length; i++) {
+        if (i > 0 && (length - i) % 3 == 0)
+            *at++ = ',';
+        *at++ = digits[i];
+    }
+    return result;
+}

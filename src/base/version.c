@@ -1,0 +1,6 @@
+#include <otf2-weave/weave.h>
+
+const char *weave_version(void)
+{
+    return WEAVE_VERSION;
+}

@@ -1,0 +1,59 @@
+/* The otf2-weave command: a table of commands and options over the library's public functions. */
+#pragma once
+
+#include "base/text.h"
+
+enum exit_status { EXIT_DONE, EXIT_FAILED, EXIT_USAGE };
+
+enum option_type {
+    OPTION_FLAG,   /* Sets a bool. */
+    OPTION_TEXT,   /* Sets a const char *. */
+    OPTION_LIST,   /* Adds to a list of texts that ends with NULL. */
+    OPTION_COUNT,  /* Sets an unsigned, from 1. */
+    OPTION_CHOICE, /* Sets an enum to the position of the word in `value`, "a|b|c". */
+};
+
+struct cli_option {
+    const char *name;
+    char letter;
+    enum option_type type;
+    void *target;
+    const char *value; /* What the help calls it. */
+    const char *help;  /* Lines of at most 70 columns. */
+};
+
+struct command {
+    const char *name;
+    const char *operands; /* For the usage line. */
+    const char *summary;
+    const char *description;
+    const struct cli_option *options[8]; /* Lists that end with a zeroed option. */
+    size_t min_operands, max_operands;
+    bool needs_output;
+    bool runs_program; /* Options end at the first operand, and signals are the command's affair. */
+    /* `operands` ends with NULL. `*status` is the exit status if there is no error. */
+    struct weave_error *(*run)(const char *const *operands, int *status);
+};
+
+#define ANY_NUMBER SIZE_MAX
+
+/* options.c: what several commands take, and where it goes. */
+extern struct weave_options settings;
+extern const char *output;
+extern bool quiet;
+extern const struct cli_option import_options[], export_options[], work_options[];
+#define INPUT_HELP                                                                                 \
+    "An INPUT is a trace, a directory to search for traces, or @FILE, a list of inputs\n"          \
+    "with one on each line. LABEL=PATH names an input; the default is the shortest\n"              \
+    "part of its path that tells it from the others."
+
+/* arguments.c. Sets the options' targets, and `*operands` to NULL if help was asked for. */
+struct weave_error *parse_arguments(const struct command *command, int count, char **arguments,
+                                    const char *const **operands);
+
+/* help.c */
+void print_command_help(const struct command *command);
+void print_overview(const struct command *const *commands);
+
+/* The commands, a file each. */
+extern const struct command merge_command, import_command, export_command;

@@ -1,0 +1,20 @@
+#include "cli/cli.h"
+
+static struct weave_error *run(const char *const *operands, int *status)
+{
+    return weave_export(operands[0], output, &settings);
+}
+
+const struct command export_command = {
+    .name = "export",
+    .operands = "STORE -o DIR",
+    .summary = "write a store's trace",
+    .description =
+        "Writes the trace that STORE describes to DIR/traces.otf2, with a store of its own,\n"
+        "DIR/traces.db, that needs neither STORE nor the inputs.",
+    .options = {export_options, work_options},
+    .min_operands = 1,
+    .max_operands = 1,
+    .needs_output = true,
+    .run = run,
+};

@@ -1,0 +1,72 @@
+#include "cli/cli.h"
+#include "cli/terminal.h"
+
+static const struct command *const commands[] = {
+    &merge_command,
+    &import_command,
+    &export_command,
+    NULL,
+};
+
+static const struct command *find_command(const char *name)
+{
+    const struct command *const *command = commands;
+    while (*command && !text_equal((*command)->name, name))
+        command++;
+    return *command;
+}
+
+static struct weave_error *run_command(const struct command *command, int count, char **arguments,
+                                       int *status)
+{
+    const char *const *operands;
+    TRY(parse_arguments(command, count, arguments, &operands));
+    if (!operands) {
+        print_command_help(command);
+        return NULL;
+    }
+    if (!quiet)
+        show_work(&settings);
+    if (!command->runs_program)
+        catch_signals(&settings);
+    return command->run(operands, status);
+}
+
+static struct weave_error *run_without_command(int count, char **arguments)
+{
+    const char *word = count > 1 ? arguments[1] : "";
+    const struct command *topic = count > 2 ? find_command(arguments[2]) : NULL;
+    if (text_equal(word, "--version") || text_equal(word, "-V"))
+        printf("otf2-weave %s\n", weave_version());
+    else if (!text_equal(word, "--help") && !text_equal(word, "-h") && !text_equal(word, "help"))
+        return error_new(WEAVE_USAGE, *word ? "unknown command '%s'" : "no command was given",
+                         word);
+    else if (topic)
+        print_command_help(topic);
+    else
+        print_overview(commands);
+    return NULL;
+}
+
+int main(int count, char **arguments)
+{
+    setvbuf(stderr, NULL, _IOLBF, 0);
+    const struct command *command = count > 1 ? find_command(arguments[1]) : NULL;
+    int status = EXIT_DONE;
+    struct weave_error *error = command ? run_command(command, count - 1, arguments + 1, &status)
+                                        : run_without_command(count, arguments);
+    clear_progress();
+    if (!error && (fflush(stdout) != 0 || ferror(stdout)))
+        error = error_from_errno("cannot write to standard output");
+    if (!error)
+        return status;
+
+    print_error(error);
+    enum weave_code code = weave_error_code(error);
+    weave_error_free(error);
+    if (code == WEAVE_USAGE)
+        fprintf(stderr, "Try 'otf2-weave %s%s--help'.\n", command ? command->name : "",
+                command ? " " : "");
+    pass_on_signal();
+    return code == WEAVE_USAGE ? EXIT_USAGE : EXIT_FAILED;
+}

@@ -1,0 +1,35 @@
+#include "cli/cli.h"
+
+struct weave_options settings;
+const char *output;
+bool quiet;
+
+const struct cli_option import_options[] = {
+    {"align", 0, OPTION_CHOICE, &settings.align, "auto|wall|shared|start",
+     "how to place the inputs in time: by wall clock, on one shared clock,\n"
+     "or start to start; auto takes the first that each input allows"},
+    {"offset", 0, OPTION_LIST, &settings.offsets, "LABEL=TIME",
+     "shift an input, as in rank1=-1.5ms; repeatable"},
+    {"resolution", 0, OPTION_LIST, &settings.resolutions, "LABEL=HZ",
+     "set an input's ticks per second; repeatable"},
+    {"mpi-ranks", 0, OPTION_FLAG, &settings.mpi_ranks, NULL,
+     "give each process without MPI a rank in a new MPI_COMM_WORLD"},
+    {0},
+};
+
+const struct cli_option export_options[] = {
+    {"output", 'o', OPTION_TEXT, &output, "DIR", "the directory to write"},
+    {"name", 0, OPTION_TEXT, &settings.name, "NAME",
+     "write NAME.otf2 and NAME.db (default: traces)"},
+    {"force", 'f', OPTION_FLAG, &settings.force, NULL, "replace an earlier output"},
+    {0},
+};
+
+const struct cli_option work_options[] = {
+    {"strict", 0, OPTION_FLAG, &settings.strict, NULL,
+     "fail if anything has to be repaired or left out"},
+    {"jobs", 'j', OPTION_COUNT, &settings.threads, "N",
+     "use N threads (default: the CPUs available)"},
+    {"quiet", 'q', OPTION_FLAG, &quiet, NULL, "show neither progress nor the summary"},
+    {0},
+};

@@ -1,0 +1,46 @@
+/* Places the inputs of a merge on one timeline (see "Clocks" in docs/merging.md). */
+#pragma once
+
+#include "clock/clock.h"
+
+/* Ticks are the input's own, after its clock offsets. */
+struct input_clock {
+    /* What the input declares, and what the user asked for. */
+    uint64_t declared_resolution, declared_offset, declared_length;
+    uint64_t realtime;          /* Of declared_offset, in ns since 1970; or UNDEFINED. */
+    uint64_t chosen_resolution; /* 0 if none. */
+    int64_t shift_ns;
+
+    /* Measured. */
+    uint64_t events, first, last;
+    uint64_t *hosts; /* An stb_ds array of numbers that are equal for equal host names. */
+
+    /* The result. */
+    uint64_t placement; /* An enum weave_align other than AUTO. */
+    struct clock_scale scale;
+};
+
+static inline uint64_t clock_resolution(const struct input_clock *clock)
+{
+    return clock->chosen_resolution ? clock->chosen_resolution : clock->declared_resolution;
+}
+
+struct timeline {
+    uint64_t resolution;
+    uint64_t start, end; /* The ticks of the first and the last event. */
+    uint64_t realtime;   /* Of `start`, or UNDEFINED. */
+};
+
+/* From the start of the trace, to the nearest. */
+static inline int64_t timeline_nanoseconds(const struct timeline *timeline, uint64_t time)
+{
+    return (int64_t)scale_rounded((__int128)time - timeline->start, 1000000000,
+                                  timeline->resolution);
+}
+
+/* Whether two rates could be measurements of one clock. */
+bool resolutions_agree(uint64_t a, uint64_t b);
+
+/* `clocks` is an stb_ds array. Each has a resolution, and for WEAVE_ALIGN_WALL a realtime. */
+struct weave_error *place_inputs(struct input_clock **clocks, enum weave_align align,
+                                 struct timeline *timeline);

@@ -1,0 +1,59 @@
+/* weave_export and weave_merge. */
+#include "base/work.h"
+#include "export/otf2.h"
+#include "export/output.h"
+#include "import/import.h"
+#include "store/summary.h"
+
+static struct weave_error *begin_output(struct staging *staging, const char *output,
+                                        const struct weave_options *options)
+{
+    const char *name = options->name;
+    if (name && (!*name || *name == '.' || strchr(name, '/')))
+        return error_new(WEAVE_USAGE, "'%s' is not a plain file name for the anchor", name);
+    TRY(check_output(output, options->force));
+    return staging_begin(staging, output);
+}
+
+static struct weave_error *export_store(const struct store *store, const struct staging *staging,
+                                        const char *output, const struct weave_options *options)
+{
+    scoped_trace struct trace trace = {0};
+    TRY(store_read(store, &trace));
+    TRY(trace_check_strict(&trace, options));
+    TRY(check_spares_inputs(staging->target, &trace));
+    TRY(export_otf2(store, &trace, staging, options));
+
+    TRY(check_cancelled(options));
+    TRY(check_output(output, options->force));
+    TRY(staging_publish(staging, options->force));
+    scoped_free char *anchor = output_anchor(output, options);
+    trace_summarise(&trace, anchor, options);
+    return NULL;
+}
+
+struct weave_error *weave_export(const char *store_path, const char *output,
+                                 const struct weave_options *options)
+{
+    options = options_or_defaults(options);
+    scoped_store struct store store = {0};
+    TRY(store_open(&store, store_path, false));
+    scoped_staging struct staging staging = {0};
+    TRY(begin_output(&staging, output, options));
+    if (path_within(staging.target, store.directory))
+        return error_new(WEAVE_INVALID, "%s: holds the store %s; choose another directory", output,
+                         store_path);
+    return export_store(&store, &staging, output, options);
+}
+
+struct weave_error *weave_merge(const char *const *inputs, const char *output,
+                                const struct weave_options *options)
+{
+    options = options_or_defaults(options);
+    scoped_staging struct staging staging = {0};
+    TRY(begin_output(&staging, output, options));
+    scoped_store struct store store = {0};
+    struct import_site site = {staging.target, staging.directory};
+    TRY(import_temporarily(inputs, &site, options, &store));
+    return export_store(&store, &staging, output, options);
+}

@@ -1,0 +1,78 @@
+#include "export/otf2.h"
+
+#include "export/properties.h"
+
+char *output_anchor(const char *directory, const struct weave_options *options)
+{
+    scoped_free char *name = archive_path(options->name ? options->name : "traces", ".otf2");
+    return path_join(directory, name);
+}
+
+/* Makes the exported files the trace's, and its extent theirs. */
+static void adopt_files(struct trace *trace, struct exported_location *results)
+{
+    for_each (location, trace->definitions.lists[SPACE_LOCATION]) {
+        struct exported_location *result = &results[location->id];
+        struct event_file *file = &trace->files[location->id];
+        arrfree(file->repair);
+        *file = result->file;
+        location->location.events = file->events;
+        findings_add_all(&trace->inputs[file->input].findings, result->findings);
+    }
+}
+
+static struct weave_error *write_definitions(struct trace *trace, const char *anchor_path,
+                                             struct anchor *anchor)
+{
+    struct timeline time = trace->timeline;
+    struct definition clock = {
+        DEF_CLOCK_PROPERTIES,
+        .clock_properties = {time.resolution, time.start, time.end - time.start, time.realtime}};
+    definitions_add(&trace->definitions, &clock);
+    struct weave_error *error = archive_write(anchor_path, anchor, &trace->definitions);
+    arrfree(trace->definitions.lists[LIST_CLOCK_PROPERTIES]);
+    return error;
+}
+
+static struct weave_error *write_archive(struct trace *trace, const char *anchor_path,
+                                         struct anchor *anchor, const struct weave_options *options)
+{
+    size_t count = trace_location_count(trace);
+    scoped_free struct exported_location *results = allocate_array(struct exported_location, count);
+    struct weave_error *error = export_events(trace, anchor_path, anchor, options, results);
+    if (!error) {
+        adopt_files(trace, results);
+        merge_anchors(trace, results, anchor);
+    }
+    for (size_t i = 0; i < count; i++)
+        findings_free(&results[i].findings);
+    TRY(error);
+    TRY(trace_check_strict(trace, options));
+    return write_definitions(trace, anchor_path, anchor);
+}
+
+struct weave_error *export_otf2(const struct store *store, struct trace *trace,
+                                const struct staging *staging, const struct weave_options *options)
+{
+    TRY(directory_create(staging->path));
+    scoped_free char *anchor_path = output_anchor(staging->path, options);
+    scoped(input_free) struct input exported = {.anchor_path =
+                                                    output_anchor(staging->target, options)};
+    TRY(write_archive(trace, anchor_path, &exported.anchor, options));
+
+    struct stat status;
+    if (stat(anchor_path, &status) != 0)
+        return error_from_errno("cannot write %s", anchor_path);
+    exported.anchor_modified = modification_time(&status);
+    input_free(&trace->exported);
+    trace->exported = exported;
+    exported = (struct input){0};
+    trace_map_exported(trace);
+
+    /* A copy keeps the tables that users have added. */
+    scoped_free char *path = archive_path(anchor_path, ".db");
+    scoped_free char *final_path = archive_path(trace->exported.anchor_path, ".db");
+    scoped_store struct store copy = {0};
+    TRY(store_create(&copy, path, final_path, store));
+    return store_write(&copy, trace, STORE_SOURCES);
+}

@@ -1,0 +1,14 @@
+/* Gives each input a label that no other has. `inputs` is an stb_ds array. */
+#pragma once
+
+#include "store/trace.h"
+
+/* Labels the inputs from `first` on: LABEL if there is one, else LABEL/ and a part of its path. */
+void label_explicitly(struct input *inputs, size_t first, const char *label);
+
+/* Labels the rest with the shortest part of the path that tells each from the others. A path that
+ * comes again gets "#2". Fails if the user gave a label twice. */
+struct weave_error *label_by_path(struct input *inputs);
+
+/* Whether `label` is the input's, or the one that the user gave to its directory. */
+bool label_matches(const struct input *input, const char *label);

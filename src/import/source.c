@@ -1,0 +1,62 @@
+#include "import/source.h"
+
+#include "base/file.h"
+#include "import/import.h"
+
+/* The store that `path` is, or that describes the exported trace in the directory `path`. */
+static char *find_store(const char *path)
+{
+    char *store = path_is_directory(path) ? path_join(path, "traces.db") : text_copy(path);
+    if (!is_store(store))
+        free(steal(store));
+    return store;
+}
+
+static struct weave_error *open_inputs(struct weave_source *source, const char *const *inputs,
+                                       const struct weave_options *options)
+{
+    const char *parent = getenv("TMPDIR");
+    scoped_free char *resolved = NULL;
+    TRY(path_resolve(parent && *parent ? parent : "/tmp", &resolved));
+    scoped_free char *prefix = path_join(resolved, ".otf2-weave-");
+    TRY(directory_create_unique(prefix, &source->temporary));
+    struct import_site site = {.archives = source->temporary};
+    return import_temporarily(inputs, &site, options, &source->store);
+}
+
+struct weave_error *weave_source_open(const char *const *paths, bool writable,
+                                      const struct weave_options *options,
+                                      struct weave_source **opened)
+{
+    scoped_source struct weave_source *source = allocate(sizeof *source);
+    scoped_free char *store = paths[0] && !paths[1] ? find_store(paths[0]) : NULL;
+    if (store)
+        TRY(store_open(&source->store, store, writable));
+    else if (writable)
+        return error_new(WEAVE_USAGE, "only a store can be written to; 'import' makes one");
+    else
+        TRY(open_inputs(source, paths, options_or_defaults(options)));
+    *opened = steal(source);
+    return NULL;
+}
+
+struct weave_error *source_trace(struct weave_source *source, const struct trace **trace)
+{
+    if (!source->loaded) {
+        trace_free(&source->trace);
+        TRY(store_read(&source->store, &source->trace));
+        source->loaded = true;
+    }
+    *trace = &source->trace;
+    return NULL;
+}
+
+void weave_source_close(struct weave_source *source)
+{
+    if (!source)
+        return;
+    store_close(&source->store);
+    trace_free(&source->trace);
+    temporary_remove(&source->temporary);
+    free(source);
+}

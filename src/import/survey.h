@@ -1,0 +1,8 @@
+/* Measures a trace's event files, from their first bytes and last chunks. */
+#pragma once
+
+#include "store/trace.h"
+
+/* Fills in each event file, with times in its input's ticks, and each input's extent. Corrects the
+ * locations' event counts, and notices event files that belong to no location. */
+struct weave_error *survey_events(struct trace *trace, const struct weave_options *options);

@@ -1,0 +1,144 @@
+/* weave_import. Adding to a store imports its inputs again, with the new ones after them, so the
+ * result is that of one import of them all. */
+#include <unistd.h>
+
+#include "base/staging.h"
+#include "base/work.h"
+#include "import/import.h"
+#include "store/statement.h"
+#include "store/stream.h"
+#include "store/summary.h"
+
+/* Archives that are made of inputs stay beside the store: STORE.archives has a directory for each
+ * import that made any. It is removed unless the import succeeds. */
+struct kept_archives {
+    char *all, *own;
+    bool succeeded;
+};
+
+#define scoped_kept_archives scoped(kept_archives_release)
+
+static struct weave_error *kept_archives_begin(struct kept_archives *kept, const char *store)
+{
+    kept->all = text_format("%s.archives", store);
+    if (!path_is_directory(kept->all))
+        TRY(directory_create(kept->all));
+    scoped_free char *prefix = path_join(kept->all, "import-");
+    return directory_create_unique(prefix, &kept->own);
+}
+
+/* For a store that was replaced. An archive that is an input of the new one stays. */
+static void kept_archives_drop_earlier(const struct kept_archives *kept, const struct trace *trace)
+{
+    scoped_texts char **names = NULL;
+    weave_error_free(directory_list(kept->all, &names));
+    for_each (name, names) {
+        scoped_free char *path = path_join(kept->all, *name);
+        bool used = !text_starts_with(*name, "import-");
+        for_each (input, trace->inputs)
+            used |= path_within(path, input->anchor_path);
+        if (!used)
+            path_remove(path);
+    }
+}
+
+static void kept_archives_release(struct kept_archives *kept)
+{
+    if (kept->own && !kept->succeeded)
+        path_remove(kept->own);
+    /* These remove only what is empty. */
+    if (kept->own)
+        rmdir(kept->own);
+    if (kept->all)
+        rmdir(kept->all);
+    free(kept->own);
+    free(kept->all);
+}
+
+static struct weave_error *create_store(const char *const *inputs, const char *path,
+                                        const struct weave_options *options, struct trace *trace)
+{
+    scoped_staging struct staging staging = {0};
+    TRY(staging_begin(&staging, path));
+    scoped_kept_archives struct kept_archives kept = {0};
+    TRY(kept_archives_begin(&kept, staging.target));
+    TRY(import_trace(inputs, &(struct import_site){staging.target, kept.own}, options, trace));
+    scoped_store struct store store = {0};
+    TRY(store_create(&store, staging.path, staging.target, NULL));
+    TRY(store_write(&store, trace, STORE_ALL));
+    store_close(&store);
+    TRY(check_cancelled(options));
+    TRY(staging_publish(&staging, options->force));
+    kept.succeeded = true;
+    if (options->force)
+        kept_archives_drop_earlier(&kept, trace);
+    return NULL;
+}
+
+static struct weave_error *verify_location(struct work *work, size_t location)
+{
+    scoped_stream struct stream stream = {0};
+    return stream_open(&stream, work->context, location);
+}
+
+/* Starts `trace` with what the user said about the store's inputs, which must be unchanged. */
+static struct weave_error *recall_inputs(const struct store *store,
+                                         const struct weave_options *options, struct trace *trace)
+{
+    scoped_trace struct trace old = {0};
+    TRY(store_read(store, &old));
+    if (old.exported.anchor_path)
+        return error_new(
+            WEAVE_INVALID,
+            "%s: describes the exported trace %s, and takes no more inputs; merge that "
+            "trace with them instead",
+            store->name, old.exported.anchor_path);
+    struct work work = {options, "verifying", .context = &old, .run = verify_location};
+    TRY(work_run(&work, trace_location_count(&old)));
+
+    trace->align = old.align;
+    trace->mpi_ranks = old.mpi_ranks;
+    for_each (input, old.inputs) {
+        struct input recalled = {steal(input->label), steal(input->path), steal(input->format),
+                                 steal(input->anchor_path)};
+        recalled.clock.chosen_resolution = input->clock.chosen_resolution;
+        recalled.clock.shift_ns = input->clock.shift_ns;
+        arrput(trace->inputs, recalled);
+    }
+    return NULL;
+}
+
+static struct weave_error *add_to_store(const char *const *inputs, const char *path,
+                                        const struct weave_options *options, struct trace *trace)
+{
+    scoped_free char *resolved = NULL;
+    TRY(path_resolve(path, &resolved));
+    /* Closing the store rolls back what was not committed. */
+    scoped_store struct store store = {0};
+    TRY(store_open(&store, path, true));
+    TRY(store_execute(&store, "BEGIN IMMEDIATE"));
+    TRY(recall_inputs(&store, options, trace));
+    scoped_kept_archives struct kept_archives kept = {0};
+    TRY(kept_archives_begin(&kept, resolved));
+    TRY(import_trace(inputs, &(struct import_site){resolved, kept.own}, options, trace));
+    TRY(store_write(&store, trace, STORE_ALL));
+    TRY(check_cancelled(options));
+    TRY(store_execute(&store, "COMMIT"));
+    kept.succeeded = true;
+    return NULL;
+}
+
+struct weave_error *weave_import(const char *const *inputs, const char *store,
+                                 const struct weave_options *options)
+{
+    options = options_or_defaults(options);
+    bool exists = path_exists(store);
+    if (exists && !is_store(store))
+        return error_new(WEAVE_INVALID,
+                         "%s: exists and is not an otf2-weave store; choose another name", store);
+    scoped_trace struct trace trace = {0};
+    TRY(exists && !options->force ? add_to_store(inputs, store, options, &trace)
+                                  : create_store(inputs, store, options, &trace));
+    trace_summarise(&trace, store, options);
+    return NULL;
+}

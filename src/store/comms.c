@@ -1,0 +1,63 @@
+#include "store/comms.h"
+
+void paradigm_locations_find(struct paradigm_locations *locations, const struct definitions *set)
+{
+    *locations = (struct paradigm_locations){0};
+    for_each (group, set->lists[SPACE_GROUP])
+        if (group->group.type == OTF2_GROUP_TYPE_COMM_LOCATIONS)
+            locations->groups[group->group.paradigm] = group;
+}
+
+static uint64_t item_at(const struct definition *group, uint64_t position)
+{
+    return group && position < group->item_count ? group->items[position] : UNDEFINED;
+}
+
+static uint64_t process_of(const struct definitions *set, uint64_t location)
+{
+    const struct definition *definition = definitions_get(set, SPACE_LOCATION, location);
+    return definition ? definition->location.location_group : UNDEFINED;
+}
+
+/* A thread belongs to a group if any thread of its process does. */
+static bool holds_location(const struct definitions *set,
+                           const struct paradigm_locations *locations,
+                           const struct definition *group, uint64_t location)
+{
+    if (!group || group->group.type != OTF2_GROUP_TYPE_COMM_GROUP)
+        return false;
+    uint64_t process = process_of(set, location);
+    for_each (rank, group->items) {
+        uint64_t member = item_at(locations->groups[group->group.paradigm], *rank);
+        if (member == location || (process != UNDEFINED && process_of(set, member) == process))
+            return true;
+    }
+    return false;
+}
+
+const struct definition *comm_peer_group(const struct definitions *set,
+                                         const struct paradigm_locations *locations, uint64_t comm,
+                                         uint64_t location)
+{
+    const struct definition *definition = definitions_get(set, SPACE_COMM, comm);
+    if (!definition)
+        return NULL;
+    if (definition->kind == DEF_COMM)
+        return definitions_get(set, SPACE_GROUP, definition->comm.group);
+    const struct definition *a = definitions_get(set, SPACE_GROUP, definition->inter_comm.group_a);
+    const struct definition *b = definitions_get(set, SPACE_GROUP, definition->inter_comm.group_b);
+    if (a && a->group.type == OTF2_GROUP_TYPE_COMM_SELF)
+        return holds_location(set, locations, b, location) ? a : b;
+    return holds_location(set, locations, a, location) ? b : a;
+}
+
+uint64_t group_rank_location(const struct paradigm_locations *locations,
+                             const struct definition *group, uint64_t rank, uint64_t self)
+{
+    if (group && group->group.type == OTF2_GROUP_TYPE_COMM_SELF)
+        return rank == 0 ? self : UNDEFINED;
+    if (!group || group->group.type != OTF2_GROUP_TYPE_COMM_GROUP)
+        return UNDEFINED;
+    bool global = group->group.flags & OTF2_GROUP_FLAG_GLOBAL_MEMBERS;
+    return item_at(locations->groups[group->group.paradigm], global ? rank : item_at(group, rank));
+}

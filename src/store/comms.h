@@ -1,0 +1,28 @@
+/* Who is who in a trace's communicators. */
+#pragma once
+
+#include "otf2/definitions.h"
+
+/* The COMM_LOCATIONS group of each paradigm, or NULL. Valid while the groups do not change. */
+struct paradigm_locations {
+    const struct definition *groups[256];
+};
+
+void paradigm_locations_find(struct paradigm_locations *locations, const struct definitions *set);
+
+/* The group in which the ranks in `location`'s events on `comm` count: that of the communicator,
+ * or of an inter-communicator's other side. NULL if there is none. */
+const struct definition *comm_peer_group(const struct definitions *set,
+                                         const struct paradigm_locations *locations, uint64_t comm,
+                                         uint64_t location);
+
+/* The location that `rank`, in an event of `self`, names in a group from comm_peer_group; or
+ * UNDEFINED. */
+uint64_t group_rank_location(const struct paradigm_locations *locations,
+                             const struct definition *group, uint64_t rank, uint64_t self);
+
+/* Whether the value of a rank field is a rank, and not one of the marks for "no root". */
+static inline bool is_rank(uint64_t value)
+{
+    return value < OTF2_COLLECTIVE_ROOT_THIS_GROUP;
+}

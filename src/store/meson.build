@@ -1,0 +1,3 @@
+library_sources += files('comms.c', 'definition_rules.c', 'definition_tables.c', 'map_tables.c',
+                         'rows.c', 'source_tables.c', 'statement.c', 'store.c', 'stream.c',
+                         'summary.c', 'trace.c', 'translate.c')

@@ -1,0 +1,40 @@
+/* The store: a trace in a SQLite file, as schema/store.sql lays it out. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "store/trace.h"
+
+struct store {
+    sqlite3 *database;
+    char *name;      /* For messages. */
+    char *directory; /* What the paths in it are relative to. */
+};
+
+#define scoped_store scoped(store_close)
+
+/* Whether a file begins as a store does, of any version. */
+bool is_store(const char *path);
+
+/* Opens a store. One that is not ours, or is newer than we are, is refused. */
+struct weave_error *store_open(struct store *store, const char *path, bool writable);
+
+/* Makes a file that will be moved to `final_path` when it is complete, and so needs no journal.
+ * With NULL for `path` the store is temporary. It starts as a copy of `original`, or empty. */
+struct weave_error *store_create(struct store *store, const char *path, const char *final_path,
+                                 const struct store *original);
+
+void store_close(struct store *store);
+
+/* Loads the trace, and checks all that struct trace promises: an error names the row at fault. */
+struct weave_error *store_read(const struct store *store, struct trace *trace);
+
+enum store_part {
+    STORE_DEFINITIONS = 1, /* With the inputs' id maps. */
+    STORE_SOURCES = 2,     /* The timeline, inputs, event files and findings. */
+    STORE_ALL = STORE_DEFINITIONS | STORE_SOURCES,
+};
+
+/* Replaces those parts, all or nothing. Other tables stay. */
+struct weave_error *store_write(const struct store *store, const struct trace *trace,
+                                enum store_part parts);

@@ -1,0 +1,46 @@
+#include "store/summary.h"
+
+#include "base/quantity.h"
+#include "base/work.h"
+
+/* Of each placement; the store's view `inputs` has them all. */
+enum { MAX_LISTED_INPUTS = 6 };
+
+static void summarise_placement(const struct trace *trace, enum weave_align placement,
+                                const char *phrase, const struct weave_options *options)
+{
+    size_t count = 0;
+    for_each (input, trace->inputs) {
+        const struct input_clock *clock = &input->clock;
+        if (clock->placement != placement || ++count > MAX_LISTED_INPUTS)
+            continue;
+        uint64_t first = clock_scale_any(&clock->scale, clock->first);
+        summary_line(options, "  %s: placed %s%s, at %s", input->label, phrase,
+                     clock->shift_ns ? " and shifted" : "",
+                     duration_text((double)timeline_nanoseconds(&trace->timeline, first)).text);
+    }
+    if (count > MAX_LISTED_INPUTS)
+        summary_line(options, "  %s more: placed %s", count_text(count - MAX_LISTED_INPUTS).text,
+                     phrase);
+}
+
+void trace_summarise(const struct trace *trace, const char *path,
+                     const struct weave_options *options)
+{
+    uint64_t inputs = arrlenu(trace->inputs), locations = trace_location_count(trace);
+    uint64_t events = trace_event_count(trace);
+    int64_t duration = timeline_nanoseconds(&trace->timeline, trace->timeline.end);
+    summary_line(options, "%s: %s event%s in %s location%s over %s, from %s input%s", path,
+                 count_text(events).text, plural(events), count_text(locations).text,
+                 plural(locations), duration_text((double)duration).text, count_text(inputs).text,
+                 plural(inputs));
+    summarise_placement(trace, WEAVE_ALIGN_WALL, "by wall clock", options);
+    summarise_placement(trace, WEAVE_ALIGN_SHARED, "on a shared clock", options);
+    summarise_placement(trace, WEAVE_ALIGN_START, "by its start", options);
+
+    scoped_findings struct finding *findings = NULL;
+    trace_all_findings(trace, &findings);
+    for_each (finding, findings)
+        summary_line(options, "  finding %s (%s): %s", finding->kind,
+                     count_text(finding->count).text, finding->detail);
+}

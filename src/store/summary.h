@@ -1,0 +1,8 @@
+/* The summary that follows an import or an export. */
+#pragma once
+
+#include "store/trace.h"
+
+/* What `path` now holds, how the inputs were placed, and the findings. */
+void trace_summarise(const struct trace *trace, const char *path,
+                     const struct weave_options *options);

@@ -1,0 +1,105 @@
+#include "store/trace.h"
+
+void input_free(struct input *input)
+{
+    free(input->label);
+    free(input->path);
+    free(input->format);
+    free(input->anchor_path);
+    anchor_free(&input->anchor);
+    arrfree(input->clock.hosts);
+    for_each_space (space)
+        arrfree(input->maps[space]);
+    arrfree(input->rank_bases);
+    findings_free(&input->findings);
+    *input = (struct input){0};
+}
+
+void trace_free(struct trace *trace)
+{
+    definitions_free(&trace->definitions);
+    for_each (input, trace->inputs)
+        input_free(input);
+    arrfree(trace->inputs);
+    for_each (file, trace->files)
+        arrfree(file->repair);
+    arrfree(trace->files);
+    findings_free(&trace->findings);
+    input_free(&trace->exported);
+    *trace = (struct trace){0};
+}
+
+uint64_t trace_event_count(const struct trace *trace)
+{
+    uint64_t events = 0;
+    for_each (file, trace->files)
+        events += file->events;
+    return events;
+}
+
+void trace_map_exported(struct trace *trace)
+{
+    trace->exported.clock.scale = (struct clock_scale){.numerator = 1, .denominator = 1};
+    for_each_space (space) {
+        struct id_run all = {.count = definitions_count(&trace->definitions, space)};
+        arrfree(trace->exported.maps[space]);
+        arrput(trace->exported.maps[space], all);
+    }
+}
+
+static void renumber_map(struct id_run **map, const uint64_t *new_ids)
+{
+    scoped_array struct id_run *old = steal(*map);
+    for_each (run, old)
+        for (uint64_t i = 0; i < run->count; i++)
+            if (new_ids[run->target + i] != UNDEFINED)
+                id_map_add(map, run->source + i, new_ids[run->target + i]);
+}
+
+static void renumber_files(struct trace *trace, const uint64_t *new_ids)
+{
+    scoped_array struct event_file *old = steal(trace->files);
+    arrsetlen(trace->files, definitions_count(&trace->definitions, SPACE_LOCATION));
+    for_each (file, old) {
+        if (new_ids[file - old] == UNDEFINED)
+            arrfree(file->repair);
+        else
+            trace->files[new_ids[file - old]] = *file;
+    }
+}
+
+void trace_renumber(struct trace *trace, enum list space, const uint64_t *new_ids)
+{
+    uint64_t count = definitions_count(&trace->definitions, space), unchanged = 0;
+    while (unchanged < count && new_ids[unchanged] == unchanged)
+        unchanged++;
+    if (unchanged == count)
+        return;
+    definitions_renumber(&trace->definitions, space, new_ids);
+    for_each (input, trace->inputs)
+        renumber_map(&input->maps[space], new_ids);
+    renumber_map(&trace->exported.maps[space], new_ids);
+    if (space == SPACE_LOCATION)
+        renumber_files(trace, new_ids);
+}
+
+void trace_all_findings(const struct trace *trace, struct finding **findings)
+{
+    for_each (input, trace->inputs)
+        for_each (finding, input->findings)
+            findings_add(findings, finding->kind, finding->count, "%s: %s", input->label,
+                         finding->detail);
+    findings_add_all(findings, trace->findings);
+}
+
+struct weave_error *trace_check_strict(const struct trace *trace,
+                                       const struct weave_options *options)
+{
+    scoped_findings struct finding *findings = NULL;
+    if (options->strict)
+        trace_all_findings(trace, &findings);
+    if (!findings)
+        return NULL;
+    return error_new(WEAVE_INVALID, "%s (%s, %" PRIu64 " in all); --strict allows no finding",
+                     findings->detail, findings->kind, findings->count);
+}

@@ -1,0 +1,81 @@
+/* A store's contents in memory: unified definitions, and what it takes to read the events.
+ *
+ * The definitions are a dense set in which each reference is UNDEFINED or to a definition that
+ * comes earlier. There are no ClockProperties among them: `timeline` has those. */
+#pragma once
+
+#include "clock/placement.h"
+#include "otf2/archive.h"
+
+/* Paths are absolute. */
+struct input {
+    char *label;
+    char *path;        /* What the user gave. */
+    char *format;      /* "otf2", or what it was converted from. */
+    char *anchor_path; /* The OTF2 archive that holds its events. */
+    int64_t anchor_modified;
+    struct anchor anchor;
+    struct input_clock clock;
+    struct id_run *maps[SPACE_END]; /* From the archive's ids to unified ones. */
+    struct id_run *rank_bases;      /* By unified GLOBAL_MEMBERS group: what to add to ranks. */
+    struct finding *findings;
+};
+
+/* Where a location's events are. */
+struct event_file {
+    uint64_t input;     /* Its position in `inputs`. */
+    uint64_t source_id; /* The location's id in the archive that holds the file. */
+    uint64_t events, first_time, last_time; /* In the trace's ticks, if there are events. */
+    struct clock_offset *repair;            /* An stb_ds array: see clock/clock.h. */
+
+    /* To notice a change. A location without events needs no file, and then has size 0. */
+    uint64_t size, first_raw_time, local_digest;
+    int64_t modified;
+};
+
+struct trace {
+    struct definitions definitions;
+    struct timeline timeline;
+    struct input *inputs;     /* An stb_ds array. */
+    struct event_file *files; /* An stb_ds array, by location id. */
+    struct finding *findings; /* Those that concern no single input. */
+
+    /* If it has an anchor_path, the events have been exported there, and are read from there. The
+     * inputs then only tell where things came from. */
+    struct input exported;
+
+    /* The options of the import, which hold for inputs that are added later. */
+    uint64_t align, mpi_ranks;
+};
+
+#define scoped_trace scoped(trace_free)
+
+void input_free(struct input *input);
+void trace_free(struct trace *trace);
+
+static inline uint64_t trace_location_count(const struct trace *trace)
+{
+    return arrlenu(trace->files);
+}
+
+/* The archive that holds a location's events. */
+static inline const struct input *trace_source(const struct trace *trace, uint64_t location)
+{
+    return trace->exported.anchor_path ? &trace->exported
+                                       : &trace->inputs[trace->files[location].input];
+}
+
+uint64_t trace_event_count(const struct trace *trace);
+
+/* Makes `exported` pass the trace's ids and ticks through unchanged. */
+void trace_map_exported(struct trace *trace);
+
+/* definitions_renumber, with the inputs' maps and the event files following. Not for groups. */
+void trace_renumber(struct trace *trace, enum list space, const uint64_t *new_ids);
+
+/* Adds the findings of all inputs to one list, each example under its input's label. */
+void trace_all_findings(const struct trace *trace, struct finding **findings);
+
+/* Under options->strict, fails if there is a finding. */
+struct weave_error *trace_check_strict(const struct trace *trace,
+                                       const struct weave_options *options);

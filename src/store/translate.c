@@ -1,0 +1,135 @@
+/* Turns an event's local ids, ranks and second timestamps into those of the trace. */
+#include "store/comms.h"
+#include "store/stream.h"
+
+enum { MAX_CACHE_ENTRIES = 1 << 18 };
+
+static uint64_t map_size(const struct id_run *map)
+{
+    return arrlen(map) ? arrlast(map).source + arrlast(map).count : 0;
+}
+
+static void create_cache(struct stream *stream, enum list space)
+{
+    uint64_t ids = MAX(map_size(stream->local.maps[space]), map_size(stream->source->maps[space]));
+    uint64_t wanted =
+        MIN(MIN(ids, MAX_CACHE_ENTRIES), 4 * stream->trace->files[stream->location].events);
+    size_t count = 2;
+    while (count < wanted)
+        count *= 2;
+    size_t size = count * sizeof(struct id_cache_entry);
+    stream->caches[space] =
+        (struct id_cache){memset(reallocate(NULL, size), 0xff, size), (uint32_t)count - 1};
+}
+
+uint64_t stream_look_up(struct stream *stream, enum list space, uint64_t local)
+{
+    uint64_t source = id_map_get(stream->local.maps[space], local, local);
+    if (source == UNDEFINED)
+        return UNDEFINED;
+    uint64_t unified = id_map_get(stream->source->maps[space], source, UNDEFINED);
+    if (unified == UNDEFINED) {
+        findings_add(&stream->findings, "undefined_reference", 1,
+                     "event %" PRIu64 " of location %" PRIu64 " refers to %s %" PRIu64
+                     ", which is not defined",
+                     stream->reader.number, stream->trace->files[stream->location].source_id,
+                     id_spaces[space].name, source);
+    } else if (local < UINT32_MAX) {
+        struct id_cache *cache = &stream->caches[space];
+        if (!cache->mask)
+            create_cache(stream, space);
+        cache->entries[local & cache->mask] =
+            (struct id_cache_entry){(uint32_t)local, (uint32_t)unified};
+    }
+    return unified;
+}
+
+static uint64_t rank_base(struct stream *stream, uint64_t comm)
+{
+    ptrdiff_t known = hmgeti(stream->rank_bases, comm);
+    if (known >= 0)
+        return stream->rank_bases[known].value;
+    const struct definitions *set = &stream->trace->definitions;
+    const struct definition *definition = definitions_get(set, SPACE_COMM, comm);
+    struct paradigm_locations locations = {0};
+    if (definition && definition->kind == DEF_INTER_COMM)
+        paradigm_locations_find(&locations, set);
+    const struct definition *group = comm_peer_group(set, &locations, comm, stream->location);
+    uint64_t base = group ? id_map_get(stream->source->rank_bases, group->id, 0) : 0;
+    hmput(stream->rank_bases, comm, base);
+    return base;
+}
+
+/* In a GLOBAL_MEMBERS group a rank counts among all locations of the paradigm, of all inputs. */
+static void rebase_ranks(struct stream *stream, struct event *event)
+{
+    const struct record_type *type = &event_types[event->kind];
+    uint64_t comm = UNDEFINED, *rank = NULL;
+    for (unsigned i = 0; i < type->field_count; i++) {
+        uint64_t value = event->values[i];
+        if (type->fields[i].role == ROLE_RANK)
+            rank = &event->values[i];
+        else if (type->fields[i].space == SPACE_COMM)
+            comm = value;
+        else if (type->fields[i].space == SPACE_RMA_WIN && value != UNDEFINED)
+            comm = stream->trace->definitions.lists[SPACE_RMA_WIN][value].rma_win.comm;
+    }
+    if (rank && is_rank(*rank))
+        *rank += rank_base(stream, comm);
+}
+
+ALWAYS_INLINE void translate_fields(struct stream *stream, const struct field *fields,
+                                    unsigned count, uint64_t *values)
+{
+    UNROLLED
+    for (unsigned i = 0; i < count; i++) {
+        if (fields[i].role == ROLE_REFERENCE)
+            values[i] = stream_id(stream, fields[i].space, values[i]);
+        else if (fields[i].encoding == ENCODING_TICKS)
+            values[i] = clock_apply_any(&stream->clock, values[i]);
+    }
+}
+
+ALWAYS_INLINE void translate_record(struct stream *stream, const struct record_type *type,
+                                    struct event *event)
+{
+    translate_fields(stream, type->fields, type->field_count, event->values);
+    for (size_t i = 0, width = type->item_field_count; width && i < event->item_count; i++)
+        translate_fields(stream, type->item_fields, type->item_field_count,
+                         event->items + i * width);
+}
+
+/* libotf2 rejects a list that has an id twice, so only one attribute can be UNDEFINED. */
+static void translate_attributes(struct stream *stream, struct event *event)
+{
+    struct attribute *kept = event->attributes, *end = kept + event->attribute_count;
+    bool undefined = false;
+    for (const struct attribute *attribute = kept; attribute < end; attribute++) {
+        uint64_t id = stream_id(stream, SPACE_ATTRIBUTE, attribute->id);
+        if (unlikely(id == UNDEFINED)) {
+            if (undefined)
+                continue;
+            undefined = true;
+        }
+        enum list space = value_types[attribute->type].space;
+        uint64_t value = space ? stream_id(stream, space, attribute->value) : attribute->value;
+        *kept++ = (struct attribute){id, value, attribute->type};
+    }
+    event->attribute_count = (uint32_t)(kept - event->attributes);
+}
+
+void stream_translate(struct stream *stream, struct event *event)
+{
+    if (event->attribute_count)
+        translate_attributes(stream, event);
+    stream->kinds[event->kind] = true;
+    switch (event->kind) {
+#define TRANSLATE(KIND)                                                                            \
+    case KIND:                                                                                     \
+        translate_record(stream, &event_types[KIND], event);                                       \
+        break;
+        FOR_EACH_EVENT_KIND(TRANSLATE)
+    }
+    if (unlikely(stream->source->rank_bases))
+        rebase_ranks(stream, event);
+}

@@ -1,0 +1,1 @@
+python_tests += [['merge', files('test_workloads.py')[0]]]

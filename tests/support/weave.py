@@ -1,0 +1,51 @@
+"""Runs the command, and the tools that judge its output."""
+
+import os
+import sqlite3
+import subprocess
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("WEAVE_BUILD", ROOT / "build")).resolve()
+COMMAND = BUILD / "otf2-weave"
+SANITIZED = os.environ.get("WEAVE_SANITIZE", "none") != "none"
+
+# Public traces, which are not ours to distribute.
+CORPUS = Path(os.environ.get("WEAVE_CORPUS", ROOT.parent / "shared" / "corpus"))
+needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason="no corpus of public traces")
+
+
+def run(*arguments, status=0, timeout=300, **options):
+    """Runs any program, and asserts its exit status unless `status` is None."""
+    result = subprocess.run([str(argument) for argument in arguments], capture_output=True,
+                            text=True, errors="surrogateescape", timeout=timeout, **options)
+    assert status in (None, result.returncode), result.stderr
+    return result
+
+
+def weave(*arguments, **options):
+    return run(COMMAND, *arguments, **options)
+
+
+def fails(*arguments, status=1, **options):
+    """The message of a command that must fail."""
+    return weave(*arguments, status=status, **options).stderr
+
+
+def select(store, sql, *parameters):
+    """Rows from a store, through Python's SQLite and no code of ours."""
+    with closing(sqlite3.connect(store)) as database, database:
+        return database.execute(sql, parameters).fetchall()
+
+
+def assert_valid(anchor):
+    assert run("otf2-print", "-Werror", "--silent", anchor).stderr == ""
+
+
+def snapshot(directory):
+    """Every file under a directory, with its bytes."""
+    return {str(path.relative_to(directory)): path.read_bytes()
+            for path in Path(directory).rglob("*") if path.is_file()}
