@@ -16,6 +16,10 @@ add_project_arguments(
   '-Wno-format-nonliteral', '-Wno-unused-parameter', '-Wno-missing-field-initializers',
   language: 'c')
 
+if get_option('fuzzer')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+
 libm = cc.find_library('m')
 threads = dependency('threads')
 otf2 = dependency('otf2', version: '>= 3.0')

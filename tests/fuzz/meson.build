@@ -1,0 +1,19 @@
+# The target NAME is fuzz_NAME.c, with the number of mutations that the tests run. Its seeds are the
+# files in seeds/NAME. With -Dfuzzer=true it is a libFuzzer program instead: see scripts/fuzz.
+fuzz_targets = {
+  'quantity': 5000,
+}
+
+fuzzer = get_option('fuzzer')
+fuzz_driver = static_library('fuzz', 'fuzz.c', fuzzer ? [] : 'replay.c',
+  include_directories: '..', dependencies: format)
+
+foreach name, runs : fuzz_targets
+  target = executable('fuzz_' + name, f'fuzz_@name@.c', link_with: fuzz_driver,
+    include_directories: '..', dependencies: core, link_args: fuzzer ? '-fsanitize=fuzzer' : [])
+  seeds = meson.current_source_dir() / 'seeds' / name
+  if not fuzzer
+    test('fuzz_' + name, target, args: [runs.to_string(), seeds], suite: 'fuzz',
+      env: test_environment, timeout: 600)
+  endif
+endforeach
