@@ -27,9 +27,10 @@ sqlite = dependency('sqlite3', version: '>= 3.34')
 xxhash = dependency('libxxhash', version: '>= 0.8')
 stb = dependency('stb', include_type: 'system').partial_dependency(compile_args: true)
 
-includes = include_directories('include', 'src', 'schema')
+includes = include_directories('include', 'src', 'schema', 'converters')
 
 subdir('schema')
+subdir('converters')
 subdir('src')
 
 libweave = shared_library('otf2-weave',

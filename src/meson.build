@@ -10,8 +10,8 @@ format = declare_dependency(link_with: format_library, sources: generated_header
   include_directories: includes, dependencies: format_dependencies)
 
 # `core` is the rest of the library, with its private names in reach of the command and the tests.
-library_sources = []
-library_dependencies = [format, sqlite]
+library_sources = converter_sources
+library_dependencies = [format, sqlite, converter_dependencies]
 subdir('clock')
 subdir('store')
 subdir('unify')

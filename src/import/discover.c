@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "converter.h"
 #include "import/labels.h"
 
 struct search {
@@ -43,6 +44,14 @@ static struct weave_error *search_directory(struct search *search, const char *d
     if (shgeti(search->visited, resolved) >= 0)
         return NULL;
     shput(search->visited, resolved, true);
+
+    const struct converter *converter = converter_of_directory(resolved);
+    if (converter) {
+        struct input input = {.path = text_copy(resolved), .format = text_copy(converter->format)};
+        arrput(input.files, text_copy(resolved));
+        arrput(*search->inputs, input);
+        return NULL;
+    }
 
     scoped_texts char **names = NULL;
     TRY(directory_list(directory, &names));

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/work.h"
 #include "import/clocks.h"
+#include "import/convert.h"
 #include "import/discover.h"
 #include "import/survey.h"
 
@@ -10,12 +11,18 @@
 struct reading {
     struct unifier *unifier;
     struct definitions *definitions; /* By input. */
+    const struct import_site *site;
 };
 
 static struct weave_error *read_input(struct work *work, size_t job)
 {
     struct reading *reading = work->context;
     struct input *input = &reading->unifier->trace->inputs[job];
+    if (!input->anchor_path) {
+        scoped_free char *directory = text_format("%s/%zu", reading->site->archives, job);
+        TRY(convert_input(input, directory, work->options));
+        input->anchor_path = converted_anchor(directory);
+    }
     struct stat status;
     if (stat(input->anchor_path, &status) == 0)
         input->anchor_modified = modification_time(&status);
@@ -32,12 +39,12 @@ static struct weave_error *unify_input(struct work *work, size_t job)
     return check_clock(&trace->inputs[job], (enum weave_align)trace->align);
 }
 
-static struct weave_error *unify_inputs(struct unifier *unifier,
+static struct weave_error *unify_inputs(struct unifier *unifier, const struct import_site *site,
                                         const struct weave_options *options)
 {
     size_t count = arrlenu(unifier->trace->inputs);
     scoped_free struct definitions *definitions = allocate_array(struct definitions, count);
-    struct reading reading = {unifier, definitions};
+    struct reading reading = {unifier, definitions, site};
     struct work work = {options, "reading", .context = &reading, .run = read_input,
                         .commit = unify_input};
     struct weave_error *error = work_run(&work, count);
@@ -58,7 +65,7 @@ struct weave_error *import_trace(const char *const *arguments, const struct impo
 
     scoped_unifier struct unifier unifier;
     unifier_begin(&unifier, trace);
-    TRY(unify_inputs(&unifier, options));
+    TRY(unify_inputs(&unifier, site, options));
     TRY(survey_events(trace, options));
     TRY(place_trace(trace, unifier.marks));
     return trace_check_strict(trace, options);

@@ -12,6 +12,7 @@ void input_free(struct input *input)
         arrfree(input->maps[space]);
     arrfree(input->rank_bases);
     findings_free(&input->findings);
+    texts_free(&input->files);
     *input = (struct input){0};
 }
 

@@ -19,6 +19,7 @@ struct input {
     struct id_run *maps[SPACE_END]; /* From the archive's ids to unified ones. */
     struct id_run *rank_bases;      /* By unified GLOBAL_MEMBERS group: what to add to ranks. */
     struct finding *findings;
+    char **files; /* An stb_ds array: what is to be converted, while there is no anchor_path. */
 };
 
 /* Where a location's events are. */

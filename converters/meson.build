@@ -1,0 +1,2 @@
+converter_sources = files('converter.c')
+converter_dependencies = []
