@@ -14,6 +14,7 @@ library_sources = converter_sources
 library_dependencies = [format, sqlite, converter_dependencies]
 subdir('clock')
 subdir('store')
+subdir('analysis')
 subdir('unify')
 subdir('import')
 subdir('export')

@@ -64,21 +64,25 @@ struct location_clock {
 struct location_clock location_clock(const struct clock_offset *offsets, struct clock_scale scale,
                                      const struct clock_offset *repair);
 
+/* The clock's change of rate, without a division. The product falls short of the rounded quotient
+ * by at most two, which the remainder shows. */
+ALWAYS_INLINE uint64_t clock_rescale(const struct location_clock *clock, uint64_t elapsed)
+{
+    uint64_t divisor = clock->scale.denominator;
+    uint64_t scaled =
+        elapsed * clock->whole + (uint64_t)(((unsigned __int128)elapsed * clock->fraction) >> 64);
+    uint64_t remainder = elapsed * clock->scale.numerator + divisor / 2 - scaled * divisor;
+    return scaled + (remainder >= divisor) + (remainder >= 2 * divisor);
+}
+
 /* For the time of an event, which is never before the scale's origin. */
 ALWAYS_INLINE uint64_t clock_apply(struct location_clock *clock, uint64_t time)
 {
     uint64_t elapsed = curve_apply(&clock->offsets, time) - clock->scale.from;
     if (likely(clock->only_shifts))
         return clock->scale.to + elapsed;
-
-    /* The product falls short of the rounded quotient by at most two, which the remainder shows. */
-    uint64_t divisor = clock->scale.denominator;
-    uint64_t scaled =
-        elapsed * clock->whole + (uint64_t)(((unsigned __int128)elapsed * clock->fraction) >> 64);
-    uint64_t remainder = elapsed * clock->scale.numerator + divisor / 2 - scaled * divisor;
-    scaled += (uint64_t)(remainder >= divisor) + (remainder >= 2 * divisor);
-    return clock->repair.points ? curve_apply(&clock->repair, clock->scale.to + scaled)
-                                : clock->scale.to + scaled;
+    uint64_t placed = clock->scale.to + clock_rescale(clock, elapsed);
+    return clock->repair.points ? curve_apply(&clock->repair, placed) : placed;
 }
 
 /* For any tick. */

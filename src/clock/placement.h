@@ -38,6 +38,26 @@ static inline int64_t timeline_nanoseconds(const struct timeline *timeline, uint
                                   timeline->resolution);
 }
 
+/* timeline_nanoseconds, for loops over events. */
+struct nanosecond_clock {
+    const struct timeline *timeline;
+    struct location_clock rate;
+};
+
+static inline struct nanosecond_clock nanosecond_clock(const struct timeline *timeline)
+{
+    struct clock_scale scale = {timeline->start, 0, 1000000000, timeline->resolution};
+    return (struct nanosecond_clock){timeline, location_clock(NULL, scale, NULL)};
+}
+
+ALWAYS_INLINE int64_t clock_nanoseconds(const struct nanosecond_clock *clock, uint64_t time)
+{
+    if (unlikely(time < clock->rate.scale.from))
+        return timeline_nanoseconds(clock->timeline, time);
+    uint64_t elapsed = time - clock->rate.scale.from;
+    return (int64_t)(clock->rate.only_shifts ? elapsed : clock_rescale(&clock->rate, elapsed));
+}
+
 /* Whether two rates could be measurements of one clock. */
 bool resolutions_agree(uint64_t a, uint64_t b);
 

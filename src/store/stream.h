@@ -132,3 +132,16 @@ ALWAYS_INLINE void call_run_end(struct stream *stream, const struct call_run *ru
     stream->reader.time = run->raw_time;
     stream->reader.number = run->number;
 }
+
+/* Passes over the plain calls that come next, or most of them, without translating them. */
+ALWAYS_INLINE void stream_skip_calls(struct stream *stream)
+{
+    struct call_run run = call_run_begin(stream);
+    struct call call = {.time = run.raw_time};
+    for (const uint8_t *after; run.at < run.end && (after = decode_call(run.at, &call));) {
+        run.at = after;
+        run.number++;
+    }
+    run.raw_time = call.time;
+    call_run_end(stream, &run);
+}

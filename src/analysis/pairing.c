@@ -1,0 +1,260 @@
+/* An end passes two queues. Among its process's posts it waits for the requests before it, since
+ * only a request's completion tells whom it concerns and that it was not cancelled. In its channel
+ * it waits for the other end. */
+#include "analysis/pairing.h"
+
+enum direction { SENDING, RECEIVING };
+enum post_state { POST_OPEN, POST_SETTLED, POST_VOID };
+
+struct post {
+    struct message_end end;
+    uint64_t peer, comm;
+    uint32_t tag;
+    enum post_state state;
+};
+
+/* A queue. Posts have serial numbers, and `items` begins with number `first`. */
+struct posts {
+    struct post *items;
+    uint64_t first, next_out;
+};
+
+struct request_key {
+    uint64_t process, id;
+};
+
+struct request {
+    uint64_t location, serial;
+    enum direction direction;
+};
+
+/* A thread may complete another's request, and some tracers number requests by thread. */
+struct open_request {
+    struct request_key key;
+    struct request *value; /* An stb_ds array, with at most one for each location. */
+};
+
+struct envelope {
+    uint64_t comm, tag, processes[2]; /* By direction. */
+};
+
+/* A list of ends of one direction, linked through `ends`, whose element 0 stands for none. */
+struct channel {
+    struct envelope key;
+    size_t first, last;
+    enum direction direction;
+};
+
+struct waiting_end {
+    struct message_end end;
+    uint64_t peer;
+    size_t next;
+};
+
+struct pairing pairing_new(const uint64_t *process_of, size_t location_count)
+{
+    struct pairing pairing = {.process_of = process_of,
+                              .posts = allocate_array(struct posts, 2 * location_count),
+                              .location_count = location_count};
+    arrput(pairing.ends, (struct waiting_end){0});
+    return pairing;
+}
+
+void pairing_free(struct pairing *pairing)
+{
+    for (size_t i = 0; i < 2 * pairing->location_count; i++)
+        arrfree(pairing->posts[i].items);
+    free(pairing->posts);
+    for (size_t i = 0; i < hmlenu(pairing->requests); i++)
+        arrfree(pairing->requests[i].value);
+    hmfree(pairing->requests);
+    hmfree(pairing->channels);
+    arrfree(pairing->ends);
+    arrfree(pairing->messages);
+}
+
+static void add_message(struct pairing *pairing, const struct channel *channel,
+                        struct message_end waiting, struct message_end other)
+{
+    bool sent = channel->direction == SENDING;
+    struct message message = {sent ? waiting : other, sent ? other : waiting, channel->key.comm,
+                              channel->key.tag};
+    arrput(pairing->messages, message);
+}
+
+static size_t new_waiting_end(struct pairing *pairing, const struct post *post)
+{
+    size_t slot = pairing->first_free_end;
+    if (slot)
+        pairing->first_free_end = pairing->ends[slot].next;
+    else
+        slot = arraddnindex(pairing->ends, 1);
+    pairing->ends[slot] = (struct waiting_end){post->end, post->peer};
+    return slot;
+}
+
+static void enter_channel(struct pairing *pairing, const struct post *post,
+                          enum direction direction)
+{
+    struct envelope key = {post->comm, post->tag};
+    key.processes[direction] = pairing->process_of[post->end.location];
+    key.processes[!direction] =
+        post->peer == UNDEFINED ? UNDEFINED : pairing->process_of[post->peer];
+    struct channel *channel = hmgetp_null(pairing->channels, key);
+    if (!channel) {
+        size_t slot = new_waiting_end(pairing, post);
+        hmputs(pairing->channels, ((struct channel){key, slot, slot, direction}));
+    } else if (channel->direction == direction) {
+        size_t slot = new_waiting_end(pairing, post);
+        channel->last = pairing->ends[channel->last].next = slot;
+    } else {
+        size_t slot = channel->first;
+        add_message(pairing, channel, pairing->ends[slot].end, post->end);
+        channel->first = pairing->ends[slot].next;
+        pairing->ends[slot].next = pairing->first_free_end;
+        pairing->first_free_end = slot;
+        if (!channel->first)
+            (void)hmdel(pairing->channels, key);
+    }
+}
+
+static struct posts *posts_of(struct pairing *pairing, uint64_t location, enum direction direction)
+{
+    return &pairing->posts[2 * pairing->process_of[location] + direction];
+}
+
+/* Passes on the posts that no open request precedes. */
+static void drain(struct pairing *pairing, struct posts *posts, enum direction direction)
+{
+    size_t out = posts->next_out - posts->first, count = arrlenu(posts->items);
+    for (; out < count && posts->items[out].state != POST_OPEN; out++)
+        if (posts->items[out].state == POST_SETTLED)
+            enter_channel(pairing, &posts->items[out], direction);
+    posts->next_out = posts->first + out;
+    if (out > count / 2) {
+        arrdeln(posts->items, 0, out);
+        posts->first = posts->next_out;
+    }
+}
+
+static struct post post_of(const struct operation *operation, enum post_state state)
+{
+    struct message_end end = {operation->location, operation->number, operation->time,
+                              operation->time, operation->bytes};
+    return (struct post){end, operation->peer, operation->comm, operation->tag, state};
+}
+
+static void post_settled(struct pairing *pairing, const struct operation *operation,
+                         enum direction direction)
+{
+    struct posts *posts = posts_of(pairing, operation->location, direction);
+    struct post post = post_of(operation, POST_SETTLED);
+    if (arrlen(posts->items))
+        arrput(posts->items, post);
+    else
+        enter_channel(pairing, &post, direction);
+}
+
+/* `last` is the request's last event, or NULL if that is not in the trace. A send has then gone
+ * out all the same, and of a receive nothing is known. */
+static void settle(struct pairing *pairing, struct request request, const struct operation *last)
+{
+    struct posts *posts = posts_of(pairing, request.location, request.direction);
+    struct post *post = &posts->items[request.serial - posts->first];
+    uint64_t posted = post->end.time;
+    if (last && last->kind == EVENT_MPI_IRECV) {
+        *post = post_of(last, POST_SETTLED);
+        post->end.request_time = posted;
+    } else if (request.direction == RECEIVING ||
+               (last && last->kind == EVENT_MPI_REQUEST_CANCELLED)) {
+        post->state = POST_VOID;
+    } else {
+        post->state = POST_SETTLED;
+        post->end.request_time = last ? last->time : posted;
+    }
+    drain(pairing, posts, request.direction);
+}
+
+static struct request_key key_of(const struct pairing *pairing, const struct operation *operation)
+{
+    return (struct request_key){pairing->process_of[operation->location], operation->request};
+}
+
+static void open_request(struct pairing *pairing, const struct operation *operation,
+                         enum direction direction)
+{
+    struct posts *posts = posts_of(pairing, operation->location, direction);
+    struct request request = {operation->location, posts->first + arrlenu(posts->items), direction};
+    arrput(posts->items, post_of(operation, POST_OPEN));
+
+    struct request_key key = key_of(pairing, operation);
+    struct request *namesakes = hmget(pairing->requests, key);
+    for_each (namesake, namesakes) {
+        if (namesake->location == request.location) {
+            settle(pairing, *namesake, NULL);
+            *namesake = request;
+            return;
+        }
+    }
+    arrput(namesakes, request);
+    hmput(pairing->requests, key, namesakes);
+}
+
+static bool can_end(const struct operation *operation, const struct request *request)
+{
+    return operation->kind == EVENT_MPI_REQUEST_CANCELLED ||
+           (operation->kind == EVENT_MPI_IRECV) == (request->direction == RECEIVING);
+}
+
+/* Returns whether the request was open. */
+static bool close_request(struct pairing *pairing, const struct operation *operation)
+{
+    struct request_key key = key_of(pairing, operation);
+    struct request *namesakes = hmget(pairing->requests, key), *found = NULL;
+    for_each (namesake, namesakes)
+        if (can_end(operation, namesake) && (!found || namesake->location == operation->location))
+            found = namesake;
+    if (!found)
+        return false;
+    settle(pairing, *found, operation);
+    *found = arrpop(namesakes);
+    if (arrlen(namesakes) == 0) {
+        arrfree(namesakes);
+        (void)hmdel(pairing->requests, key);
+    }
+    return true;
+}
+
+void pairing_add(struct pairing *pairing, const struct operation *operation)
+{
+    switch (operation->kind) {
+    case EVENT_MPI_SEND:
+        post_settled(pairing, operation, SENDING);
+        break;
+    case EVENT_MPI_RECV:
+        post_settled(pairing, operation, RECEIVING);
+        break;
+    case EVENT_MPI_ISEND:
+        open_request(pairing, operation, SENDING);
+        break;
+    case EVENT_MPI_IRECV_REQUEST:
+        open_request(pairing, operation, RECEIVING);
+        break;
+    default:
+        if (!close_request(pairing, operation) && operation->kind == EVENT_MPI_IRECV)
+            post_settled(pairing, operation, RECEIVING);
+    }
+}
+
+void pairing_finish(struct pairing *pairing)
+{
+    for (size_t i = 0; i < hmlenu(pairing->requests); i++)
+        for_each (request, pairing->requests[i].value)
+            settle(pairing, *request, NULL);
+    for (size_t i = 0; i < hmlenu(pairing->channels); i++) {
+        const struct channel *channel = &pairing->channels[i];
+        for (size_t slot = channel->first; slot; slot = pairing->ends[slot].next)
+            add_message(pairing, channel, pairing->ends[slot].end,
+                        (struct message_end){pairing->ends[slot].peer});
+    }
+}

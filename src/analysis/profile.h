@@ -1,0 +1,47 @@
+/* Time and counters per location and region, summed over the calls of analysis/call_stack.h. */
+#pragma once
+
+#include "store/trace.h"
+
+/* What a counter gained (see sample_gain) while a region was open, and while it was innermost. */
+struct counter_total {
+    double total, self;
+};
+
+/* Times are nanoseconds. Totals count the time of a recursive call once. */
+struct profile_row {
+    uint64_t region; /* May be UNDEFINED. */
+    uint64_t calls, total, self, shortest, longest;
+    struct counter_total *counters; /* An stb_ds array, parallel to the profile's `members`. */
+};
+
+struct location_profile {
+    uint64_t location;
+    struct profile_row *rows; /* An stb_ds array, by ascending region. */
+    uint64_t *members;        /* An stb_ds array of the counters that the location recorded. */
+};
+
+/* Reads the profiles of a range of locations one by one, computing a batch at a time:
+ *
+ *     scoped_profiler struct profiler profiler = {trace, options, .end = location_count};
+ *     for (const struct location_profile *profile; (profile = profiler_next(&profiler));)
+ *         ...
+ *     TRY(steal(profiler.error));
+ */
+struct profiler {
+    const struct trace *trace;
+    const struct weave_options *options;
+    uint64_t next, end; /* Locations. */
+    bool with_counters;
+    struct weave_error *error;
+
+    /* Private. */
+    struct location_profile *batch;
+    size_t position;
+};
+
+#define scoped_profiler scoped(profiler_free)
+
+/* NULL at the end, and after an error. Valid until the next call. */
+const struct location_profile *profiler_next(struct profiler *profiler);
+void profiler_free(struct profiler *profiler);

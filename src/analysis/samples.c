@@ -1,0 +1,69 @@
+#include "analysis/samples.h"
+
+#include <math.h>
+
+const struct definition *metric_class_of(const struct definitions *set, uint64_t metric)
+{
+    const struct definition *definition = definitions_get(set, SPACE_METRIC, metric);
+    if (definition && definition->kind == DEF_METRIC_INSTANCE)
+        definition = definitions_get(set, SPACE_METRIC, definition->metric_instance.metric_class);
+    return definition && definition->kind == DEF_METRIC_CLASS ? definition : NULL;
+}
+
+struct sample sample_at(const struct definitions *set, const struct event *event, size_t position)
+{
+    const struct definition *class = metric_class_of(set, event->metric.metric);
+    uint64_t member = class && position < class->item_count ? class->items[position] : UNDEFINED;
+    return (struct sample){definitions_get(set, SPACE_METRIC_MEMBER, member),
+                           (OTF2_Type)event->items[2 * position], event->items[2 * position + 1]};
+}
+
+double sample_value(struct sample sample)
+{
+    double number = sample.type == OTF2_TYPE_DOUBLE  ? double_from_bits(sample.bits)
+                    : sample.type == OTF2_TYPE_INT64 ? (double)(int64_t)sample.bits
+                                                     : (double)sample.bits;
+    double exponent = sample.member ? (double)(int64_t)sample.member->metric_member.exponent : 0;
+    if (exponent == 0)
+        return number;
+    /* Dividing by 1000 is exact where multiplying by 0.001 is not. */
+    double factor =
+        pow(sample.member->metric_member.base == OTF2_BASE_BINARY ? 2 : 10, fabs(exponent));
+    return exponent < 0 ? number / factor : number * factor;
+}
+
+double sample_gain(struct sample previous, struct sample sample)
+{
+    uint64_t mode = sample.member->metric_member.mode, timing = mode & OTF2_METRIC_TIMING_MASK;
+    if (timing == OTF2_METRIC_TIMING_NEXT)
+        return sample_value(previous);
+    if (timing == OTF2_METRIC_TIMING_LAST ||
+        (mode & OTF2_METRIC_VALUE_MASK) == OTF2_METRIC_VALUE_RELATIVE)
+        return sample_value(sample);
+    if (!previous.member)
+        return 0;
+    if (sample.type == OTF2_TYPE_DOUBLE || previous.type != sample.type)
+        return sample_value(sample) - sample_value(previous);
+    /* Integers beyond 2^53 would lose their last digits as doubles. */
+    return sample_value(
+        (struct sample){sample.member, OTF2_TYPE_INT64, sample.bits - previous.bits});
+}
+
+struct sample *sample_history_of(struct sample_history *history, const struct event *event)
+{
+    uint64_t metric = event->metric.metric;
+    struct sample *samples = hmget(history->metrics, metric);
+    if (arrlenu(samples) < event->item_count) {
+        while (arrlenu(samples) < event->item_count)
+            arrput(samples, (struct sample){0});
+        hmput(history->metrics, metric, samples);
+    }
+    return samples;
+}
+
+void sample_history_free(struct sample_history *history)
+{
+    for (size_t i = 0; i < hmlenu(history->metrics); i++)
+        arrfree(history->metrics[i].value);
+    hmfree(history->metrics);
+}

@@ -1,0 +1,44 @@
+/* The values in Metric events, and what they add up to. */
+#pragma once
+
+#include "otf2/definitions.h"
+#include "otf2/event.h"
+
+/* The class that a metric is, or is an instance of; or NULL. */
+const struct definition *metric_class_of(const struct definitions *set, uint64_t metric);
+
+struct sample {
+    const struct definition *member; /* NULL if the event has more values than its class members. */
+    OTF2_Type type;                  /* UINT64, INT64 or DOUBLE. */
+    uint64_t bits;
+};
+
+/* `position` is below the Metric event's item_count. */
+struct sample sample_at(const struct definitions *set, const struct event *event, size_t position);
+
+/* In the member's unit, which is the recorded number times its base to its exponent. */
+double sample_value(struct sample sample);
+
+/* Whether a member counts something, so that sums make sense. The others are levels. */
+static inline bool member_is_counter(const struct definition *member)
+{
+    return (member->metric_member.mode & OTF2_METRIC_VALUE_MASK) != OTF2_METRIC_VALUE_ABSOLUTE;
+}
+
+/* What a counter gained between two samples in a row, in its unit. For its first sample,
+ * `previous` is zeroed. A running total then has gained nothing. */
+double sample_gain(struct sample previous, struct sample sample);
+
+/* The last samples of one location. A zeroed one is empty. */
+struct sample_history {
+    struct {
+        uint64_t key;
+        struct sample *value;
+    } * metrics;
+};
+
+#define scoped_sample_history scoped(sample_history_free)
+
+/* A slot for each value of a Metric event, zeroed at first, for the caller to keep it in. */
+struct sample *sample_history_of(struct sample_history *history, const struct event *event);
+void sample_history_free(struct sample_history *history);
