@@ -25,6 +25,7 @@ threads = dependency('threads')
 otf2 = dependency('otf2', version: '>= 3.0')
 sqlite = dependency('sqlite3', version: '>= 3.34')
 xxhash = dependency('libxxhash', version: '>= 0.8')
+yajl = dependency('yajl', version: '>= 2.0')
 stb = dependency('stb', include_type: 'system').partial_dependency(compile_args: true)
 
 includes = include_directories('include', 'src', 'schema', 'converters')

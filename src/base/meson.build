@@ -3,3 +3,4 @@ containers = static_library('containers', 'containers.c',
 
 format_sources += files('error.c', 'file.c', 'findings.c', 'memory.c', 'quantity.c', 'staging.c',
                         'text.c', 'version.c', 'work.c')
+format_sources += files('json.c', 'utf8.c')

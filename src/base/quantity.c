@@ -114,3 +114,19 @@ struct short_text count_text(uint64_t count)
     }
     return result;
 }
+
+struct short_text real_text(double number)
+{
+    struct short_text result;
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(result.text, sizeof result.text, "%.*g", digits, number);
+        if (strtod(result.text, NULL) == number)
+            break;
+    }
+    char *after_digits = result.text + strspn(result.text, "-0123456789");
+    if (*after_digits == ',') /* The host program's locale. */
+        *after_digits = '.';
+    else if (!*after_digits)
+        memcpy(after_digits, ".0", sizeof ".0");
+    return result;
+}

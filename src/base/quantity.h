@@ -20,3 +20,5 @@ struct short_text {
 struct short_text duration_text(double nanoseconds);
 /* With a comma between thousands. */
 struct short_text count_text(uint64_t count);
+/* With few digits that read back as the same number, and with a point or an exponent. */
+struct short_text real_text(double number);
