@@ -18,6 +18,7 @@ subdir('analysis')
 subdir('unify')
 subdir('import')
 subdir('export')
+subdir('plan')
 core_library = static_library('core', library_sources, dependencies: library_dependencies)
 core = declare_dependency(link_with: core_library, dependencies: library_dependencies)
 

@@ -81,6 +81,15 @@ struct weave_error *weave_export(const char *store, const char *output,
 struct weave_error *weave_merge(const char *const *inputs, const char *output,
                                 const struct weave_options *options);
 
+/* Measurement plans, in rocprof's text format */
+
+/* `path` is the file written for a pass, and `pass` its line of the plan. */
+typedef void weave_pass_callback(void *context, const char *path, const char *pass);
+
+/* Writes rocprof's input files, one for each pass, to the directory `output`. */
+struct weave_error *weave_plan(const char *file, const char *output,
+                               const struct weave_options *options, weave_pass_callback *on_pass);
+
 /* Reading */
 
 struct weave_source;

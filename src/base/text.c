@@ -38,3 +38,14 @@ void texts_free(char ***texts)
         free(*text);
     arrfree(*texts);
 }
+
+char *texts_join(char *const *texts, const char *separator)
+{
+    size_t size = 1;
+    for_each (text, texts)
+        size += strlen(*text) + strlen(separator);
+    char *joined = allocate(size), *end = joined;
+    for_each (text, texts)
+        end = stpcpy(stpcpy(end, text == texts ? "" : separator), *text);
+    return joined;
+}

@@ -29,6 +29,12 @@ static inline bool text_equal(const char *a, const char *b)
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+/* The length of the UTF-8 byte order mark that a text starts with, or 0. */
+static inline size_t byte_order_mark_size(const char *text)
+{
+    return text_starts_with(text, "\xef\xbb\xbf") ? 3 : 0;
+}
+
 /* "s" or "", to follow a counted noun. */
 static inline const char *plural(uint64_t count)
 {
@@ -38,3 +44,6 @@ static inline const char *plural(uint64_t count)
 /* Frees an stb_ds array of texts, and the texts. */
 void texts_free(char ***texts);
 #define scoped_texts scoped(texts_free)
+
+/* The texts of an stb_ds array in a row. */
+char *texts_join(char *const *texts, const char *separator);

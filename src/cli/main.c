@@ -5,6 +5,7 @@ static const struct command *const commands[] = {
     &merge_command,
     &import_command,
     &export_command,
+    &plan_command,
     NULL,
 };
 

@@ -1,3 +1,4 @@
 cli_sources = files('arguments.c', 'help.c', 'main.c', 'options.c', 'terminal.c')
 cli_sources += files('export.c', 'import.c', 'merge.c')
+cli_sources += files('plan.c')
 cli_dependencies = []

@@ -101,8 +101,7 @@ static struct weave_error *add_argument(struct search *search, const char *argum
 /* A line of a list, without the blanks and quotes that editors and spreadsheets put around it. */
 static char *trimmed(char *line)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    line += text_starts_with(line, byte_order_mark) ? strlen(byte_order_mark) : 0;
+    line += byte_order_mark_size(line);
     line += strspn(line, " \t");
     size_t length = strlen(line);
     while (length > 0 && isspace((unsigned char)line[length - 1]))

@@ -1,6 +1,7 @@
 # The target NAME is fuzz_NAME.c, with the number of mutations that the tests run. Its seeds are the
 # files in seeds/NAME. With -Dfuzzer=true it is a libFuzzer program instead: see scripts/fuzz.
 fuzz_targets = {
+  'plan': 5000,
   'quantity': 5000,
 }
 
