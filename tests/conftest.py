@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 sys.path.insert(0, str(Path(__file__).parent / "support"))
-pytest.register_assert_rewrite("weave")
+pytest.register_assert_rewrite("weave", "printed")
 
 
 @pytest.fixture(autouse=True)

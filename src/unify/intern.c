@@ -59,7 +59,7 @@ uint64_t intern_keyed(struct unifier *unifier, const struct definition *definiti
         !XXH128_isEqual(content_digest(unifier, kept, 0), content_digest(unifier, definition, 0)))
         findings_add(
             findings, "conflicting_definition", 1,
-            "a %s definition differs from an earlier one for the same paradigm, which is kept",
+            "a %s definition differs from an earlier one of the same identity, which is kept",
             type->name);
     return position;
 }

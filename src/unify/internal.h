@@ -69,9 +69,11 @@ void add_world(struct unifier *unifier);
 
 /* system_tree.c */
 uint64_t unify_node(struct unifier *unifier, struct definition *node);
+uint64_t unify_node_property(struct source *source, struct definition *property);
 void join_roots(struct unifier *unifier);
 
 /* labels.c */
+uint64_t labelled_name(struct unifier *unifier, uint64_t name, const struct input *input);
 void label_collisions(struct unifier *unifier);
 
 /* numbering.c */

@@ -23,6 +23,13 @@ static size_t *owners_of(const struct unifier *unifier, enum list space)
     return owners;
 }
 
+uint64_t labelled_name(struct unifier *unifier, uint64_t name, const struct input *input)
+{
+    const char *text = definitions_text(&unifier->trace->definitions, name);
+    scoped_free char *labelled = text_format("%s [%s]", text, input->label);
+    return intern_string(unifier, labelled);
+}
+
 static void label_space(struct unifier *unifier, enum list space)
 {
     struct trace *trace = unifier->trace;
@@ -40,9 +47,7 @@ static void label_space(struct unifier *unifier, enum list space)
         size_t owner = owners[definition->id], name = definition->comm.name;
         if (name == UNDEFINED || users[name] != SIZE_MAX || owner == arrlenu(trace->inputs))
             continue;
-        scoped_free char *labelled =
-            text_format("%s [%s]", definitions_text(set, name), trace->inputs[owner].label);
-        definition->comm.name = intern_string(unifier, labelled);
+        definition->comm.name = labelled_name(unifier, name, &trace->inputs[owner]);
     }
 }
 

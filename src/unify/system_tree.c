@@ -1,4 +1,4 @@
-/* Gives the system tree one root.
+/* The system tree: its nodes, their properties, and its one root.
  *
  * The root that an earlier merge added is taken apart and put back at the end, so that the nodes
  * under it unify with those of other inputs and no second such root goes on top. */
@@ -18,6 +18,21 @@ uint64_t unify_node(struct unifier *unifier, struct definition *node)
     if (ours)
         unifier->root = id;
     return id;
+}
+
+/* Some readers refuse a node with two properties of one name, so a second value gets a label. */
+uint64_t unify_node_property(struct source *source, struct definition *property)
+{
+    struct unifier *unifier = source->unifier;
+    uint64_t *name = &property->system_tree_node_property.name;
+    struct definition key = {property->kind, .system_tree_node_property = {property->id, *name}};
+    uint64_t first = intern_as(unifier, content_digest(unifier, &key, 1), property);
+    const struct definition *kept =
+        &unifier->trace->definitions.lists[LIST_SYSTEM_TREE_NODE_PROPERTY][first];
+    if (memcmp(kept->values, property->values, sizeof kept->system_tree_node_property) == 0)
+        return first;
+    *name = labelled_name(unifier, *name, source->input);
+    return intern(unifier, property, 0);
 }
 
 void join_roots(struct unifier *unifier)

@@ -26,19 +26,19 @@ void unifier_free(struct unifier *unifier)
 }
 
 /* The digest of a property without its owner. A reference to what has no unified id yet cannot be
- * compared with another input's, and so keeps the owner apart. */
+ * compared with others, and so keeps the owner apart. */
 static uint64_t property_identity(struct source *source, struct definition property)
 {
-    uint64_t apart = 0;
+    bool comparable = true;
+    uint64_t owner[] = {arrlenu(source->unifier->marks), property.id};
     property.id = UNDEFINED;
     for (struct reference reference = {0}; definition_next_reference(&property, &reference);) {
         const struct slot *slot = source_find(source, reference.space, *reference.id);
-        if (slot && slot->unified == PENDING)
-            apart = arrlenu(source->unifier->marks);
-        else
-            *reference.id = slot ? slot->unified : UNDEFINED;
+        *reference.id = slot ? slot->unified : UNDEFINED;
+        comparable &= *reference.id != PENDING;
     }
-    return content_digest(source->unifier, &property, apart).low64;
+    return comparable ? content_digest(source->unifier, &property, 0).low64
+                      : XXH3_64bits(owner, sizeof owner);
 }
 
 static void add_property_identities(struct source *source, enum list space)
@@ -88,6 +88,8 @@ static uint64_t unify_definition(struct source *source, struct definition *defin
         return unify_attribute(source, definition);
     case DEF_SYSTEM_TREE_NODE:
         return unify_node(unifier, definition);
+    case DEF_SYSTEM_TREE_NODE_PROPERTY:
+        return unify_node_property(source, definition);
     case DEF_LOCATION:
         arrput(trace->files,
                ((struct event_file){.input = (uint64_t)(source->input - trace->inputs),

@@ -49,3 +49,15 @@ def snapshot(directory):
     """Every file under a directory, with its bytes."""
     return {str(path.relative_to(directory)): path.read_bytes()
             for path in Path(directory).rglob("*") if path.is_file()}
+
+
+def mpirun(ranks, *arguments, **options):
+    return run("mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "mpi_yield_when_idle", 1,
+               "-n", ranks, *arguments, **options)
+
+
+def events_in_python(anchor):
+    """How many events the otf2 module finds, having built all definitions."""
+    import otf2
+    with otf2.reader.open(str(anchor)) as trace:
+        return sum(1 for _ in trace.events)
