@@ -13,6 +13,7 @@ CREATE TABLE trace (
   realtime INTEGER,                 -- of first_tick, in nanoseconds since 1970
   align INTEGER NOT NULL,           -- enum weave_align, as given to the import
   mpi_ranks INTEGER NOT NULL,
+  salvage INTEGER NOT NULL,
   anchor TEXT,                      -- if set, the exported trace, which holds all events
   anchor_modified INTEGER NOT NULL,
   event_chunk_size INTEGER NOT NULL,
@@ -84,7 +85,13 @@ CREATE TABLE event_file (
   size INTEGER NOT NULL,
   first_raw_tick INTEGER NOT NULL,
   local_digest INTEGER NOT NULL,    -- of SOURCE_ID.def
-  modified INTEGER NOT NULL
+  modified INTEGER NOT NULL,
+  -- From --salvage:
+  salvaged TEXT,                    -- the sound copy that is read instead
+  damaged INTEGER NOT NULL,
+  kept_events INTEGER NOT NULL,
+  lost_events INTEGER NOT NULL,
+  added_events INTEGER NOT NULL
 );
 
 -- Shifts of a location's ticks after placement, interpolated between rows.

@@ -2,6 +2,7 @@
 format_sources = [generated_source]
 subdir('base')
 subdir('otf2')
+subdir('salvage')
 format_dependencies = [otf2, xxhash, yajl, stb, threads, libm]
 format_library = static_library('format', format_sources, generated_headers,
   objects: containers.extract_all_objects(recursive: false),

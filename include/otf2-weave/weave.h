@@ -25,7 +25,7 @@ enum weave_code {
     WEAVE_SYSTEM = 1, /* The system refused: a missing file, a full disk. */
     WEAVE_USAGE,      /* An option is malformed, or does not fit the inputs. */
     WEAVE_INVALID,    /* The input or the output cannot be used as it is. */
-    WEAVE_DAMAGED,    /* An event file is cut short or corrupt. */
+    WEAVE_DAMAGED,    /* A file is cut short or corrupt, and `salvage` can rescue the rest. */
     WEAVE_LIMIT,      /* The input exceeds a stated limit. */
     WEAVE_CANCELLED,
 };
@@ -49,6 +49,7 @@ struct weave_options {
     const char *const *offsets;     /* "LABEL=1.5ms" */
     const char *const *resolutions; /* "LABEL=HZ" */
     bool mpi_ranks;                 /* Give each process without MPI a rank. */
+    bool salvage;                   /* Keep what can be read of damaged files. */
 
     /* Exporting */
     const char *name; /* Of the anchor file, without ".otf2". The default is "traces". */

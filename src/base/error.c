@@ -40,6 +40,13 @@ struct weave_error *error_wrap(struct weave_error *error, const char *format, ..
     return error;
 }
 
+struct weave_error *error_as_damage(struct weave_error *error)
+{
+    if (error && error->code == WEAVE_INVALID)
+        error->code = WEAVE_DAMAGED;
+    return error;
+}
+
 struct weave_error *error_first(struct weave_error *first, struct weave_error *second)
 {
     if (!first)

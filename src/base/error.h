@@ -15,6 +15,9 @@ ERROR_MAKER(1) struct weave_error *error_from_errno(const char *format, ...);
 /* Puts "MESSAGE: " in front of the error. Passes NULL through. */
 PRINTF_LIKE(2) struct weave_error *error_wrap(struct weave_error *error, const char *format, ...);
 
+/* Makes a WEAVE_INVALID error one of damage that can be salvaged. Passes others through. */
+struct weave_error *error_as_damage(struct weave_error *error);
+
 /* Returns the earlier of two outcomes that is an error, and frees the other. */
 struct weave_error *error_first(struct weave_error *first, struct weave_error *second);
 

@@ -14,6 +14,8 @@ const struct cli_option import_options[] = {
      "set an input's ticks per second; repeatable"},
     {"mpi-ranks", 0, OPTION_FLAG, &settings.mpi_ranks, NULL,
      "give each process without MPI a rank in a new MPI_COMM_WORLD"},
+    {"salvage", 0, OPTION_FLAG, &settings.salvage, NULL,
+     "keep what can be read of damaged or missing files, and count the loss"},
     {0},
 };
 

@@ -38,6 +38,8 @@ static void print_line(const char *prefix, const char *text)
 void print_error(const struct weave_error *error)
 {
     print_line("otf2-weave: ", weave_error_message(error));
+    if (weave_error_code(error) == WEAVE_DAMAGED)
+        print_line("", "Merging or importing the trace with --salvage keeps what can be read.");
 }
 
 static void print_summary(void *context, const char *line)

@@ -14,7 +14,8 @@ static void adopt_files(struct trace *trace, struct exported_location *results)
     for_each (location, trace->definitions.lists[SPACE_LOCATION]) {
         struct exported_location *result = &results[location->id];
         struct event_file *file = &trace->files[location->id];
-        arrfree(file->repair);
+        result->file.loss = file->loss;
+        event_file_free(file);
         *file = result->file;
         location->location.events = file->events;
         findings_add_all(&trace->inputs[file->input].findings, result->findings);

@@ -109,7 +109,7 @@ void merge_anchors(struct trace *trace, const struct exported_location *results,
         join_text(&anchor->machine, input->anchor.machine);
         for_each (property, input->anchor.properties) {
             const char *name = property->name;
-            bool promise = text_starts_with(name, "OTF2::") && text_ends_with(name, "_COMPLETE");
+            bool promise = is_promise(name);
             if (promise || text_equal(name, "OTF2::PTHREAD_LOCATION_REUSED")) {
                 if (anchor_property(anchor, name))
                     continue;

@@ -5,6 +5,7 @@
 #include "import/clocks.h"
 #include "import/convert.h"
 #include "import/discover.h"
+#include "import/rescue.h"
 #include "import/survey.h"
 
 /* Archives are read side by side and unified in order, so a thread holds one at a time. */
@@ -26,8 +27,9 @@ static struct weave_error *read_input(struct work *work, size_t job)
     struct stat status;
     if (stat(input->anchor_path, &status) == 0)
         input->anchor_modified = modification_time(&status);
-    return archive_read(input->anchor_path, &input->anchor, &reading->definitions[job],
-                        &input->findings);
+    struct weave_error *error = archive_read(input->anchor_path, &input->anchor,
+                                             &reading->definitions[job], &input->findings);
+    return reading->unifier->trace->salvage ? rescue_markers(input, error) : error;
 }
 
 static struct weave_error *unify_input(struct work *work, size_t job)
@@ -60,12 +62,15 @@ struct weave_error *import_trace(const char *const *arguments, const struct impo
         return error_new(WEAVE_USAGE, "%d is no way to align", (int)options->align);
     trace->align = options->align ? options->align : trace->align;
     trace->mpi_ranks |= options->mpi_ranks;
+    trace->salvage |= options->salvage;
     TRY(discover_inputs(arguments, site->output, &trace->inputs));
     TRY(apply_clock_options(trace->inputs, options));
 
     scoped_unifier struct unifier unifier;
     unifier_begin(&unifier, trace);
     TRY(unify_inputs(&unifier, site, options));
+    if (trace->salvage)
+        TRY(rescue_events(trace, site->archives, options));
     TRY(survey_events(trace, options));
     TRY(place_trace(trace, unifier.marks));
     return trace_check_strict(trace, options);

@@ -15,7 +15,7 @@ static struct weave_error *survey_location(struct work *work, size_t location)
     const struct input *input = &survey->trace->inputs[file->input];
     uint64_t declared = survey->trace->definitions.lists[SPACE_LOCATION][location].location.events;
 
-    scoped_free char *path = archive_location_path(input->anchor_path, file->source_id, "evt");
+    scoped_free char *path = trace_event_path(survey->trace, location);
     scoped_event_reader struct event_reader reader = {0};
     struct weave_error *error = event_reader_open(&reader, path, input->anchor.event_chunk_size);
     if (error && !path_exists(path)) {

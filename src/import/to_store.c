@@ -34,7 +34,7 @@ static void kept_archives_drop_earlier(const struct kept_archives *kept, const s
     weave_error_free(directory_list(kept->all, &names));
     for_each (name, names) {
         scoped_free char *path = path_join(kept->all, *name);
-        bool used = !text_starts_with(*name, "import-");
+        bool used = !text_starts_with(*name, "import-") || text_equal(path, kept->own);
         for_each (input, trace->inputs)
             used |= path_within(path, input->anchor_path);
         if (!used)
@@ -98,6 +98,7 @@ static struct weave_error *recall_inputs(const struct store *store,
 
     trace->align = old.align;
     trace->mpi_ranks = old.mpi_ranks;
+    trace->salvage = old.salvage;
     for_each (input, old.inputs) {
         struct input recalled = {steal(input->label), steal(input->path), steal(input->format),
                                  steal(input->anchor_path)};

@@ -15,6 +15,12 @@ struct property {
 /* Properties with this prefix are messages to our importer, and do not reach a merged trace. */
 #define OWN_PROPERTY_PREFIX "OTF2_WEAVE::"
 
+/* Whether a property promises that the trace has all events of some kind. */
+static inline bool is_promise(const char *name)
+{
+    return text_starts_with(name, "OTF2::") && text_ends_with(name, "_COMPLETE");
+}
+
 /* Owns its texts, any of which may be NULL when writing. */
 struct anchor {
     char *creator, *description, *machine;

@@ -1,8 +1,8 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "otf2/guard.h"
 #include "otf2/libotf2.h"
-#include "otf2/record_file.h"
 
 static OTF2_CallbackCode receive_definition(void *set, const struct definition *definition)
 {
@@ -11,50 +11,6 @@ static OTF2_CallbackCode receive_definition(void *set, const struct definition *
 }
 
 #include "definition_callbacks.h"
-
-/* libotf2 trusts what it reads: it misses a short file, skips unknown records and believes counts.
- * So each file's framing is checked first. These are the kind bytes that the checks need. */
-enum { FIRST_KIND = 5, UNUSED_KIND = 9, GROUP_KIND = 18, LAST_KIND = 43, LAST_MARKER_KIND = 6 };
-
-static struct weave_error *unknown_kind(const char *family, uint8_t kind)
-{
-    return error_new(WEAVE_INVALID,
-                     "unknown %s kind %u: the file is corrupt, or of an OTF2 version after 3.0",
-                     family, kind);
-}
-
-static struct weave_error *check_definition(void *context, uint8_t kind, struct cursor *body)
-{
-    if (kind < FIRST_KIND || kind == UNUSED_KIND || kind > LAST_KIND)
-        return unknown_kind("definition", kind);
-    if (kind == GROUP_KIND) {
-        take_packed(body, 4); /* id */
-        take_packed(body, 4); /* name */
-        take_byte(body);      /* type */
-        for (uint64_t members = take_packed(body, 4); members && !cursor_failed(body); members--)
-            take_packed(body, 8);
-    }
-    return NULL;
-}
-
-static struct weave_error *check_marker(void *context, uint8_t kind, struct cursor *body)
-{
-    return kind < FIRST_KIND || kind > LAST_MARKER_KIND ? unknown_kind("marker", kind) : NULL;
-}
-
-static struct weave_error *check_anchor(const char *path)
-{
-    scoped_file struct file file = {0};
-    TRY(file_open(&file, path));
-    uint8_t head[8] = {0};
-    size_t size = MIN(sizeof head, (size_t)file.status.st_size);
-    TRY(file_read_at(&file, head, size, 0));
-    if (!is_anchor(head, size))
-        return error_new(WEAVE_INVALID, "%s: not an OTF2 anchor file", path);
-    if (!text_ends_with(path, ".otf2"))
-        return error_new(WEAVE_INVALID, "%s: the name of an anchor file must end in .otf2", path);
-    return NULL;
-}
 
 static void take_finding(struct finding **findings, const char *value)
 {
@@ -85,15 +41,6 @@ static struct weave_error *read_properties(OTF2_Reader *reader, struct anchor *a
 static struct weave_error *read_anchor(OTF2_Reader *reader, struct anchor *anchor,
                                        struct finding **findings)
 {
-    OTF2_FileSubstrate substrate = OTF2_SUBSTRATE_UNDEFINED;
-    OTF2_Compression compression = OTF2_COMPRESSION_UNDEFINED;
-    OTF2_Reader_GetFileSubstrate(reader, &substrate);
-    OTF2_Reader_GetCompression(reader, &compression);
-    if (substrate != OTF2_SUBSTRATE_POSIX || compression != OTF2_COMPRESSION_NONE)
-        return error_new(WEAVE_INVALID, "the archive is %s; only plain POSIX files can be read",
-                         substrate == OTF2_SUBSTRATE_SION   ? "on the SION substrate"
-                         : substrate == OTF2_SUBSTRATE_NONE ? "on the NONE substrate"
-                                                            : "compressed with zlib");
     uint8_t major = 0, minor = 0, bugfix = 0;
     OTF2_Reader_GetVersion(reader, &major, &minor, &bugfix);
     anchor->version = text_format("%u.%u.%u", major, minor, bugfix);
@@ -146,7 +93,7 @@ static void reader_close(OTF2_Reader **reader)
 struct weave_error *archive_read(const char *path, struct anchor *anchor,
                                  struct definitions *definitions, struct finding **findings)
 {
-    TRY(check_anchor(path));
+    TRY(guard_anchor(path));
     scoped_libotf2_capture struct libotf2_capture capture = {0};
     libotf2_capture_begin(&capture);
     scoped(reader_close) OTF2_Reader *reader = OTF2_Reader_Open(path);
@@ -157,12 +104,12 @@ struct weave_error *archive_read(const char *path, struct anchor *anchor,
 
     uint64_t chunk_size = anchor->definition_chunk_size;
     scoped_free char *definition_path = archive_path(path, ".def");
-    TRY(record_file_read(definition_path, chunk_size, check_definition, NULL, NULL));
+    TRY(guard_definitions(definition_path, chunk_size));
     TRY(error_wrap(read_definitions(reader, definitions), "%s", definition_path));
 
     scoped_free char *marker_path = archive_path(path, ".marker");
     if (!path_exists(marker_path))
         return NULL;
-    TRY(record_file_read(marker_path, chunk_size, check_marker, NULL, NULL));
+    TRY(guard_markers(marker_path, chunk_size));
     return error_wrap(read_markers(reader, definitions), "%s", marker_path);
 }

@@ -29,7 +29,10 @@ void event_reader_seek(struct event_reader *reader, uint64_t chunk)
     reader->time = reader->number = 0;
     reader->after_seek = true;
     reader->finished = false;
+    reader->damage = DAMAGE_CORRUPT;
 }
+
+static const char cut_short[] = "the file is cut short", backwards[] = "time runs backwards";
 
 static struct weave_error *damage(const struct event_reader *reader, uint64_t offset,
                                   const char *cause)
@@ -49,6 +52,9 @@ static bool stop(struct event_reader *reader, struct weave_error *error)
 __attribute__((cold)) static bool stop_at(struct event_reader *reader, const uint8_t *at,
                                           const char *cause)
 {
+    reader->damage = cause == cut_short   ? DAMAGE_CUT_SHORT
+                     : cause == backwards ? DAMAGE_BACKWARDS
+                                          : DAMAGE_CORRUPT;
     uint64_t chunk_offset = (reader->next_chunk - 1) * reader->chunk_size;
     return stop(reader, damage(reader, chunk_offset + (uint64_t)(at - reader->buffer), cause));
 }
@@ -57,8 +63,6 @@ static bool in_last_chunk(const struct event_reader *reader)
 {
     return reader->next_chunk == reader->chunk_count;
 }
-
-static const char cut_short[] = "the file is cut short";
 
 /* Reads at most `size` bytes of a chunk, and takes its header. */
 static struct weave_error *read_chunk(const struct event_reader *reader, uint64_t chunk,
@@ -187,7 +191,7 @@ bool event_reader_decode(struct event_reader *reader, struct event *event)
             if (unlikely(cursor.at > cursor.end))
                 break;
             if (unlikely(time < reader->time))
-                return stop_at(reader, record, "time runs backwards");
+                return stop_at(reader, record, backwards);
             reader->time = time;
         }
         if (likely(*cursor.at != WIRE_END_OF_CHUNK && *cursor.at != WIRE_END_OF_FILE))

@@ -13,6 +13,8 @@
 #include "base/file.h"
 #include "otf2/event_decoder.h"
 
+enum damage { DAMAGE_CORRUPT, DAMAGE_CUT_SHORT, DAMAGE_BACKWARDS };
+
 struct event_reader {
     struct cursor cursor;    /* In the loaded chunk. */
     const uint8_t *call_end; /* Before this position, decode_call may be used. */
@@ -30,6 +32,7 @@ struct event_reader {
     uint64_t *items;
     struct attribute *attributes;
     struct weave_error *error;
+    enum damage damage; /* What kind of WEAVE_DAMAGED error ended the reading. */
 };
 
 #define scoped_event_reader scoped(event_reader_close)

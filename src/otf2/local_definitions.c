@@ -78,7 +78,7 @@ struct weave_error *local_definitions_read(struct local_definitions *local, cons
     struct weave_error *error =
         record_file_read(path, chunk_size, read_record, local, &local->digest);
     if (!error || path_exists(path))
-        return error;
+        return error_as_damage(error);
     weave_error_free(error);
     return NULL;
 }

@@ -12,6 +12,7 @@ static const struct row_table trace_table = {
         {"realtime", COLUMN_OPTIONAL, TRACE(timeline.realtime)},
         {"align", COLUMN_INTEGER, TRACE(align)},
         {"mpi_ranks", COLUMN_INTEGER, TRACE(mpi_ranks)},
+        {"salvage", COLUMN_INTEGER, TRACE(salvage)},
         {"anchor", COLUMN_PATH, TRACE(exported.anchor_path)},
         {"anchor_modified", COLUMN_INTEGER, TRACE(exported.anchor_modified)},
         {"event_chunk_size", COLUMN_INTEGER, TRACE(exported.anchor.event_chunk_size)},
@@ -64,6 +65,11 @@ static const struct row_table file_table = {
         {"first_raw_tick", COLUMN_INTEGER, EVENT_FILE(first_raw_time)},
         {"local_digest", COLUMN_INTEGER, EVENT_FILE(local_digest)},
         {"modified", COLUMN_INTEGER, EVENT_FILE(modified)},
+        {"salvaged", COLUMN_PATH, EVENT_FILE(salvaged)},
+        {"damaged", COLUMN_INTEGER, EVENT_FILE(loss.damaged)},
+        {"kept_events", COLUMN_INTEGER, EVENT_FILE(loss.kept)},
+        {"lost_events", COLUMN_INTEGER, EVENT_FILE(loss.lost)},
+        {"added_events", COLUMN_INTEGER, EVENT_FILE(loss.added)},
         {0},
     }};
 

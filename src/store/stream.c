@@ -8,7 +8,7 @@ static const struct id_cache_entry no_entries = {UINT32_MAX, UINT32_MAX};
 static bool was_edited(const struct stream *stream, const struct event_file *file)
 {
     struct stat anchor;
-    return modification_time(&stream->reader.file.status) != file->modified &&
+    return !file->salvaged && modification_time(&stream->reader.file.status) != file->modified &&
            stat(stream->source->anchor_path, &anchor) == 0 &&
            modification_time(&anchor) == stream->source->anchor_modified;
 }
@@ -22,7 +22,7 @@ static struct weave_error *changed(const char *path)
 static struct weave_error *open_files(struct stream *stream, const struct event_file *file)
 {
     const struct input *source = stream->source;
-    scoped_free char *events = archive_location_path(source->anchor_path, file->source_id, "evt");
+    scoped_free char *events = trace_event_path(stream->trace, stream->location);
     TRY(event_reader_open(&stream->reader, events, source->anchor.event_chunk_size));
     if ((uint64_t)stream->reader.file.status.st_size != file->size || was_edited(stream, file))
         return changed(events);

@@ -24,6 +24,21 @@ static void summarise_placement(const struct trace *trace, enum weave_align plac
                      phrase);
 }
 
+static void summarise_losses(const struct trace *trace, const struct weave_options *options)
+{
+    size_t count = 0;
+    for_each (file, trace->files) {
+        if (file->loss.damaged && ++count <= MAX_LISTED_INPUTS)
+            summary_line(options, "  location %td: salvaged %s event%s, lost %s, added %s",
+                         file - trace->files, count_text(file->loss.kept).text,
+                         plural(file->loss.kept), count_text(file->loss.lost).text,
+                         count_text(file->loss.added).text);
+    }
+    if (count > MAX_LISTED_INPUTS)
+        summary_line(options, "  %s more salvaged: see the view 'losses'",
+                     count_text(count - MAX_LISTED_INPUTS).text);
+}
+
 void trace_summarise(const struct trace *trace, const char *path,
                      const struct weave_options *options)
 {
@@ -38,6 +53,7 @@ void trace_summarise(const struct trace *trace, const char *path,
     summarise_placement(trace, WEAVE_ALIGN_SHARED, "on a shared clock", options);
     summarise_placement(trace, WEAVE_ALIGN_START, "by its start", options);
 
+    summarise_losses(trace, options);
     scoped_findings struct finding *findings = NULL;
     trace_all_findings(trace, &findings);
     for_each (finding, findings)

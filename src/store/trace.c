@@ -16,6 +16,12 @@ void input_free(struct input *input)
     *input = (struct input){0};
 }
 
+void event_file_free(struct event_file *file)
+{
+    arrfree(file->repair);
+    free(steal(file->salvaged));
+}
+
 void trace_free(struct trace *trace)
 {
     definitions_free(&trace->definitions);
@@ -23,11 +29,19 @@ void trace_free(struct trace *trace)
         input_free(input);
     arrfree(trace->inputs);
     for_each (file, trace->files)
-        arrfree(file->repair);
+        event_file_free(file);
     arrfree(trace->files);
     findings_free(&trace->findings);
     input_free(&trace->exported);
     *trace = (struct trace){0};
+}
+
+char *trace_event_path(const struct trace *trace, uint64_t location)
+{
+    const struct event_file *file = &trace->files[location];
+    return file->salvaged ? text_copy(file->salvaged)
+                          : archive_location_path(trace_source(trace, location)->anchor_path,
+                                                  file->source_id, "evt");
 }
 
 uint64_t trace_event_count(const struct trace *trace)
@@ -63,7 +77,7 @@ static void renumber_files(struct trace *trace, const uint64_t *new_ids)
     arrsetlen(trace->files, definitions_count(&trace->definitions, SPACE_LOCATION));
     for_each (file, old) {
         if (new_ids[file - old] == UNDEFINED)
-            arrfree(file->repair);
+            event_file_free(file);
         else
             trace->files[new_ids[file - old]] = *file;
     }

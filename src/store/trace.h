@@ -22,12 +22,20 @@ struct input {
     char **files; /* An stb_ds array: what is to be converted, while there is no anchor_path. */
 };
 
+/* What --salvage made of a location's events. */
+struct loss {
+    uint64_t damaged; /* 0 or 1. */
+    uint64_t kept, lost, added;
+};
+
 /* Where a location's events are. */
 struct event_file {
     uint64_t input;     /* Its position in `inputs`. */
     uint64_t source_id; /* The location's id in the archive that holds the file. */
     uint64_t events, first_time, last_time; /* In the trace's ticks, if there are events. */
     struct clock_offset *repair;            /* An stb_ds array: see clock/clock.h. */
+    char *salvaged; /* If set, the file to read instead. It is absent if nothing could be kept. */
+    struct loss loss;
 
     /* To notice a change. A location without events needs no file, and then has size 0. */
     uint64_t size, first_raw_time, local_digest;
@@ -46,12 +54,13 @@ struct trace {
     struct input exported;
 
     /* The options of the import, which hold for inputs that are added later. */
-    uint64_t align, mpi_ranks;
+    uint64_t align, mpi_ranks, salvage;
 };
 
 #define scoped_trace scoped(trace_free)
 
 void input_free(struct input *input);
+void event_file_free(struct event_file *file);
 void trace_free(struct trace *trace);
 
 static inline uint64_t trace_location_count(const struct trace *trace)
@@ -65,6 +74,9 @@ static inline const struct input *trace_source(const struct trace *trace, uint64
     return trace->exported.anchor_path ? &trace->exported
                                        : &trace->inputs[trace->files[location].input];
 }
+
+/* The caller frees it. */
+char *trace_event_path(const struct trace *trace, uint64_t location);
 
 uint64_t trace_event_count(const struct trace *trace);
 
