@@ -1,2 +1,2 @@
-library_sources += files('call_stack.c', 'messages.c', 'pairing.c', 'pieces.c', 'profile.c',
-                         'samples.c')
+library_sources += files('call_stack.c', 'collectives.c', 'messages.c', 'pairing.c', 'pieces.c',
+                         'profile.c', 'samples.c')

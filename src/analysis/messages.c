@@ -1,6 +1,6 @@
 /* The half of the message matcher that reads: it hands pairing.c each process's operations in
  * order. */
-#include "analysis/pairing.h"
+#include "analysis/collectives.h"
 #include "analysis/pieces.h"
 #include "base/work.h"
 #include "store/comms.h"
@@ -22,6 +22,7 @@ struct matcher {
     struct operation **held;  /* By process: those that another thread's may yet precede. */
 
     struct pairing pairing;
+    struct gathering gathering; /* Only for a listener. */
     size_t next_message;
 };
 
@@ -65,6 +66,12 @@ struct matcher *matcher_new(const struct trace *trace, const struct weave_option
     return matcher;
 }
 
+void matcher_listen(struct matcher *matcher, const struct match_listener *listener)
+{
+    matcher->pairing.listener = listener;
+    matcher->gathering = gathering_new(&matcher->trace->definitions, matcher->process_of, listener);
+}
+
 void matcher_free(struct matcher **pointer)
 {
     scoped_free struct matcher *matcher = steal(*pointer);
@@ -77,6 +84,7 @@ void matcher_free(struct matcher **pointer)
         arrfree(*operations);
     arrfree(matcher->batch);
     pairing_free(&matcher->pairing);
+    gathering_free(&matcher->gathering);
     free(matcher->process_of);
     arrfree(matcher->pieces);
     free(matcher->horizons);
@@ -103,6 +111,40 @@ struct peer_group {
     const struct definition *value;
 };
 
+static uint64_t find_peer(const struct matcher *matcher, uint64_t location, uint64_t comm,
+                          uint64_t rank, struct peer_group **groups)
+{
+    const struct definition *group = hmget(*groups, comm);
+    if (!group) {
+        group = comm_peer_group(&matcher->trace->definitions, &matcher->ranks, comm, location);
+        hmput(*groups, comm, group);
+    }
+    return group_rank_location(&matcher->ranks, group, rank, location);
+}
+
+static struct operation collective_of(const struct matcher *matcher, const struct stream *stream,
+                                      const struct event *event, struct peer_group **groups)
+{
+    struct operation operation = {event->kind, .location = stream->location,
+                                  .number = stream->reader.number, .time = event->time};
+    if (event->kind == EVENT_NON_BLOCKING_COLLECTIVE_REQUEST)
+        operation.request = event->non_blocking_collective_request.request;
+    if (event->kind == EVENT_NON_BLOCKING_COLLECTIVE_COMPLETE)
+        operation.request = event->non_blocking_collective_complete.request;
+    else if (event->kind != EVENT_MPI_COLLECTIVE_END)
+        return operation;
+    /* The two kinds of ends have their fields in the same order. */
+    operation.tag = (uint32_t)event->mpi_collective_end.operation;
+    operation.comm = event->mpi_collective_end.comm;
+    operation.bytes = event->mpi_collective_end.bytes_sent;
+    operation.bytes_received = event->mpi_collective_end.bytes_received;
+    bool scan =
+        operation.tag == OTF2_COLLECTIVE_OP_SCAN || operation.tag == OTF2_COLLECTIVE_OP_EXSCAN;
+    operation.peer = find_peer(matcher, stream->location, operation.comm,
+                               scan ? 0 : event->mpi_collective_end.root, groups);
+    return operation;
+}
+
 static struct operation operation_of(const struct matcher *matcher, const struct stream *stream,
                                      const struct event *event, struct peer_group **groups)
 {
@@ -118,14 +160,7 @@ static struct operation operation_of(const struct matcher *matcher, const struct
     operation.bytes = event->mpi_isend.bytes;
     if (event->kind == EVENT_MPI_ISEND || event->kind == EVENT_MPI_IRECV)
         operation.request = event->mpi_isend.request;
-    const struct definition *group = hmget(*groups, comm);
-    if (!group) {
-        group =
-            comm_peer_group(&matcher->trace->definitions, &matcher->ranks, comm, stream->location);
-        hmput(*groups, comm, group);
-    }
-    operation.peer =
-        group_rank_location(&matcher->ranks, group, event->mpi_isend.receiver, stream->location);
+    operation.peer = find_peer(matcher, stream->location, comm, event->mpi_isend.receiver, groups);
     return operation;
 }
 
@@ -139,6 +174,8 @@ static struct weave_error *read_operations(const struct matcher *matcher, const 
         if (event.kind >= EVENT_MPI_SEND && event.kind <= EVENT_MPI_REQUEST_CANCELLED &&
             event.kind != EVENT_MPI_REQUEST_TEST)
             arrput(*operations, operation_of(matcher, &stream, &event, &groups));
+        else if (is_collective_event(event.kind) && matcher->gathering.listener)
+            arrput(*operations, collective_of(matcher, &stream, &event, &groups));
     hmfree(groups);
     return stream_error(&stream);
 }
@@ -170,7 +207,10 @@ static void pair_piece(struct matcher *matcher, size_t piece, const struct opera
     hold(held, operations);
     size_t count = 0;
     for (; count < arrlenu(*held) && (*held)[count].time <= matcher->horizons[piece]; count++)
-        pairing_add(&matcher->pairing, &(*held)[count]);
+        if (is_collective_event((*held)[count].kind))
+            gathering_add(&matcher->gathering, &(*held)[count]);
+        else
+            pairing_add(&matcher->pairing, &(*held)[count]);
     if (count == arrlenu(*held))
         arrfree(*held);
     else
@@ -199,6 +239,8 @@ static struct weave_error *advance(struct matcher *matcher)
     matcher->finished = matcher->next_piece == arrlenu(matcher->pieces);
     if (matcher->finished)
         pairing_finish(&matcher->pairing);
+    if (matcher->finished && matcher->gathering.listener)
+        gathering_finish(&matcher->gathering);
     return NULL;
 }
 

@@ -35,6 +35,21 @@ static inline bool message_is_matched(const struct message *message)
     return message->send.number && message->receive.number;
 }
 
+/* An event, by its number on its location. */
+struct moment {
+    uint64_t location, number, time;
+};
+
+struct collective;
+
+/* What else the matcher can tell on its way, from within matcher_next. */
+struct match_listener {
+    void *context;
+    void (*on_collective)(void *context, const struct collective *collective);
+    /* Optional: the start of a request or a collective without its end, or the reverse. */
+    void (*on_loose_end)(void *context, enum event_kind kind, struct moment moment);
+};
+
 struct matcher;
 
 /* With `past_damage`, whatever cannot be read of an event file is passed over in silence. */
@@ -42,6 +57,9 @@ struct matcher *matcher_new(const struct trace *trace, const struct weave_option
                             bool past_damage);
 void matcher_free(struct matcher **matcher);
 #define scoped_matcher scoped(matcher_free)
+
+/* Before the first matcher_next. Borrows the listener. */
+void matcher_listen(struct matcher *matcher, const struct match_listener *listener);
 
 /* Returns false at the end, and after an error. */
 bool matcher_next(struct matcher *matcher, struct message *message);

@@ -162,6 +162,10 @@ static void settle(struct pairing *pairing, struct request request, const struct
     struct posts *posts = posts_of(pairing, request.location, request.direction);
     struct post *post = &posts->items[request.serial - posts->first];
     uint64_t posted = post->end.time;
+    if (!last)
+        notify_loose(pairing->listener,
+                     request.direction == SENDING ? EVENT_MPI_ISEND : EVENT_MPI_IRECV_REQUEST,
+                     (struct moment){request.location, post->end.number, posted});
     if (last && last->kind == EVENT_MPI_IRECV) {
         *post = post_of(last, POST_SETTLED);
         post->end.request_time = posted;
@@ -241,7 +245,10 @@ void pairing_add(struct pairing *pairing, const struct operation *operation)
         open_request(pairing, operation, RECEIVING);
         break;
     default:
-        if (!close_request(pairing, operation) && operation->kind == EVENT_MPI_IRECV)
+        if (close_request(pairing, operation))
+            break;
+        notify_loose(pairing->listener, operation->kind, moment_of(operation));
+        if (operation->kind == EVENT_MPI_IRECV)
             post_settled(pairing, operation, RECEIVING);
     }
 }

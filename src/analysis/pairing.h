@@ -5,17 +5,19 @@
 #include "analysis/messages.h"
 #include "otf2/event.h"
 
-/* A point-to-point event, with its rank resolved. */
+/* An MPI event, with its rank resolved. A collective has its operation in `tag`, and its root in
+ * `peer`. */
 struct operation {
     enum event_kind kind;
     uint32_t tag;
     uint64_t location, number, time;
-    uint64_t peer, comm, bytes, request;
+    uint64_t peer, comm, bytes, bytes_received, request;
 };
 
 struct pairing {
     const uint64_t *process_of; /* By location. */
     struct message *messages;   /* The result so far: an stb_ds array, for the caller to empty. */
+    const struct match_listener *listener; /* May be NULL. */
 
     /* Private. */
     struct posts *posts; /* By process: its sends, then its receives. */
@@ -24,6 +26,18 @@ struct pairing {
     struct waiting_end *ends;
     size_t first_free_end, location_count;
 };
+
+static inline void notify_loose(const struct match_listener *listener, enum event_kind kind,
+                                struct moment moment)
+{
+    if (listener && listener->on_loose_end)
+        listener->on_loose_end(listener->context, kind, moment);
+}
+
+static inline struct moment moment_of(const struct operation *operation)
+{
+    return (struct moment){operation->location, operation->number, operation->time};
+}
 
 struct pairing pairing_new(const uint64_t *process_of, size_t location_count);
 void pairing_free(struct pairing *pairing);

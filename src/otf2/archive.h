@@ -28,6 +28,7 @@ struct anchor {
     uint64_t event_chunk_size;
     uint64_t definition_chunk_size; /* When writing, a minimum: it grows to the largest record. */
     struct property *properties;    /* An stb_ds array. */
+    uint64_t location_count, definition_count; /* Read only: as declared. */
 };
 
 #define scoped_anchor scoped(anchor_free)
@@ -45,6 +46,12 @@ bool is_anchor(const uint8_t *head, size_t size);
 /* Reads the archive with the anchor file `path`. The definitions come as the file has them. */
 struct weave_error *archive_read(const char *path, struct anchor *anchor,
                                  struct definitions *definitions, struct finding **findings);
+
+/* The same, but hands over each definition in the order of the files, and keeps none. */
+typedef void definition_visitor(void *context, const struct definition *definition);
+struct weave_error *archive_visit(const char *path, struct anchor *anchor,
+                                  definition_visitor *visit, void *context,
+                                  struct finding **findings);
 
 /* Writes a dense set, with its ClockProperties, as the archive with the anchor file `path`. The
  * anchor appears last, so it may mark the archive as complete. The directory of the locations is

@@ -4,9 +4,15 @@
 #include "otf2/guard.h"
 #include "otf2/libotf2.h"
 
-static OTF2_CallbackCode receive_definition(void *set, const struct definition *definition)
+struct receiver {
+    definition_visitor *visit;
+    void *context;
+};
+
+static OTF2_CallbackCode receive_definition(void *context, const struct definition *definition)
 {
-    definitions_append(set, definition);
+    const struct receiver *receiver = context;
+    receiver->visit(receiver->context, definition);
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -45,6 +51,8 @@ static struct weave_error *read_anchor(OTF2_Reader *reader, struct anchor *ancho
     OTF2_Reader_GetVersion(reader, &major, &minor, &bugfix);
     anchor->version = text_format("%u.%u.%u", major, minor, bugfix);
     OTF2_Reader_GetChunkSize(reader, &anchor->event_chunk_size, &anchor->definition_chunk_size);
+    OTF2_Reader_GetNumberOfLocations(reader, &anchor->location_count);
+    OTF2_Reader_GetNumberOfGlobalDefinitions(reader, &anchor->definition_count);
     TRY(libotf2_error(OTF2_Reader_GetCreator(reader, &anchor->creator)));
     TRY(libotf2_error(OTF2_Reader_GetDescription(reader, &anchor->description)));
     TRY(libotf2_error(OTF2_Reader_GetMachineName(reader, &anchor->machine)));
@@ -57,13 +65,13 @@ static struct weave_error *read_anchor(OTF2_Reader *reader, struct anchor *ancho
     return read_properties(reader, anchor, findings);
 }
 
-static struct weave_error *read_definitions(OTF2_Reader *reader, struct definitions *set)
+static struct weave_error *read_definitions(OTF2_Reader *reader, struct receiver *receiver)
 {
     OTF2_GlobalDefReader *file = OTF2_Reader_GetGlobalDefReader(reader);
     if (!file)
         return libotf2_error(OTF2_ERROR_INVALID);
     OTF2_GlobalDefReaderCallbacks *callbacks = new_globaldef_callbacks();
-    OTF2_Reader_RegisterGlobalDefCallbacks(reader, file, callbacks, set);
+    OTF2_Reader_RegisterGlobalDefCallbacks(reader, file, callbacks, receiver);
     OTF2_GlobalDefReaderCallbacks_Delete(callbacks);
     uint64_t count = 0;
     struct weave_error *error =
@@ -71,13 +79,13 @@ static struct weave_error *read_definitions(OTF2_Reader *reader, struct definiti
     return error_wrap(error, "definition %" PRIu64, count + 1);
 }
 
-static struct weave_error *read_markers(OTF2_Reader *reader, struct definitions *set)
+static struct weave_error *read_markers(OTF2_Reader *reader, struct receiver *receiver)
 {
     OTF2_MarkerReader *file = OTF2_Reader_GetMarkerReader(reader);
     if (!file)
         return libotf2_error(OTF2_ERROR_INVALID);
     OTF2_MarkerReaderCallbacks *callbacks = new_marker_callbacks();
-    OTF2_Reader_RegisterMarkerCallbacks(reader, file, callbacks, set);
+    OTF2_Reader_RegisterMarkerCallbacks(reader, file, callbacks, receiver);
     OTF2_MarkerReaderCallbacks_Delete(callbacks);
     uint64_t count = 0;
     struct weave_error *error = libotf2_error(OTF2_Reader_ReadAllMarkers(reader, file, &count));
@@ -90,9 +98,11 @@ static void reader_close(OTF2_Reader **reader)
         OTF2_Reader_Close(*reader);
 }
 
-struct weave_error *archive_read(const char *path, struct anchor *anchor,
-                                 struct definitions *definitions, struct finding **findings)
+struct weave_error *archive_visit(const char *path, struct anchor *anchor,
+                                  definition_visitor *visit, void *context,
+                                  struct finding **findings)
 {
+    struct receiver receiver = {visit, context};
     TRY(guard_anchor(path));
     scoped_libotf2_capture struct libotf2_capture capture = {0};
     libotf2_capture_begin(&capture);
@@ -105,11 +115,22 @@ struct weave_error *archive_read(const char *path, struct anchor *anchor,
     uint64_t chunk_size = anchor->definition_chunk_size;
     scoped_free char *definition_path = archive_path(path, ".def");
     TRY(guard_definitions(definition_path, chunk_size));
-    TRY(error_wrap(read_definitions(reader, definitions), "%s", definition_path));
+    TRY(error_wrap(read_definitions(reader, &receiver), "%s", definition_path));
 
     scoped_free char *marker_path = archive_path(path, ".marker");
     if (!path_exists(marker_path))
         return NULL;
     TRY(guard_markers(marker_path, chunk_size));
-    return error_wrap(read_markers(reader, definitions), "%s", marker_path);
+    return error_wrap(read_markers(reader, &receiver), "%s", marker_path);
+}
+
+static void append_definition(void *set, const struct definition *definition)
+{
+    definitions_append(set, definition);
+}
+
+struct weave_error *archive_read(const char *path, struct anchor *anchor,
+                                 struct definitions *definitions, struct finding **findings)
+{
+    return archive_visit(path, anchor, append_definition, definitions, findings);
 }
