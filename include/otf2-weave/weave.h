@@ -41,6 +41,8 @@ void weave_error_free(struct weave_error *error);
 
 enum weave_align { WEAVE_ALIGN_AUTO, WEAVE_ALIGN_WALL, WEAVE_ALIGN_SHARED, WEAVE_ALIGN_START };
 
+enum weave_reader { WEAVE_READER_ANY, WEAVE_READER_SCALASCA };
+
 /* Zero is the default of every member, and each call reads only those that concern it. A list of
  * texts ends with NULL. */
 struct weave_options {
@@ -54,6 +56,12 @@ struct weave_options {
     /* Exporting */
     const char *name; /* Of the anchor file, without ".otf2". The default is "traces". */
     bool force;       /* Replace an earlier output. */
+
+    /* Shaping an export. A choice is a glob of names, or an SQL query for ids. */
+    const char *from, *to;           /* "1.5ms", from the start of the trace */
+    const char *const *locations;    /* Choices of those to keep; also ids, as in "0-3,8". */
+    const char *const *drop_regions; /* Choices. */
+    enum weave_reader reader;        /* Leave out what this reader refuses. */
 
     /* Every call */
     bool strict;      /* Fail if anything has to be repaired or left out. */

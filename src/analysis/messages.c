@@ -12,6 +12,7 @@ struct matcher {
     struct weave_options options;
     bool past_damage, started, finished;
     struct weave_error *error;
+    uint64_t until;
 
     struct paradigm_locations ranks;
     uint64_t *process_of;
@@ -58,6 +59,7 @@ struct matcher *matcher_new(const struct trace *trace, const struct weave_option
     struct matcher *matcher = allocate(sizeof *matcher);
     *matcher = (struct matcher){trace, *options, past_damage};
     matcher->options.on_progress = NULL;
+    matcher->until = UINT64_MAX;
     paradigm_locations_find(&matcher->ranks, &trace->definitions);
     matcher->process_of =
         find_processes(&trace->definitions, matcher->ranks.groups[OTF2_PARADIGM_MPI]);
@@ -70,6 +72,12 @@ void matcher_listen(struct matcher *matcher, const struct match_listener *listen
 {
     matcher->pairing.listener = listener;
     matcher->gathering = gathering_new(&matcher->trace->definitions, matcher->process_of, listener);
+}
+
+void matcher_limit(struct matcher *matcher, uint64_t until, const bool *ignored)
+{
+    matcher->until = until;
+    matcher->pairing.ignored = ignored;
 }
 
 void matcher_free(struct matcher **pointer)
@@ -167,6 +175,8 @@ static struct operation operation_of(const struct matcher *matcher, const struct
 static struct weave_error *read_operations(const struct matcher *matcher, const struct piece *piece,
                                            struct operation **operations)
 {
+    if (matcher->pairing.ignored && matcher->pairing.ignored[piece->location])
+        return NULL;
     scoped_stream struct stream stream = {0};
     TRY(piece_open(&stream, matcher->trace, piece));
     struct peer_group *groups = NULL;
@@ -236,7 +246,9 @@ static struct weave_error *advance(struct matcher *matcher)
     }
     arrfree(matcher->batch);
 
-    matcher->finished = matcher->next_piece == arrlenu(matcher->pieces);
+    matcher->finished = matcher->next_piece == arrlenu(matcher->pieces) ||
+                        (matcher->pieces[matcher->next_piece].time > matcher->until &&
+                         !pairing_awaits(&matcher->pairing, matcher->until));
     if (matcher->finished)
         pairing_finish(&matcher->pairing);
     if (matcher->finished && matcher->gathering.listener)

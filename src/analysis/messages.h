@@ -61,6 +61,10 @@ void matcher_free(struct matcher **matcher);
 /* Before the first matcher_next. Borrows the listener. */
 void matcher_listen(struct matcher *matcher, const struct match_listener *listener);
 
+/* Before the first message: reads only as far as it takes to pair the ends before the tick `until`,
+ * and leaves out the messages of the processes whose locations are `ignored`, which it borrows. */
+void matcher_limit(struct matcher *matcher, uint64_t until, const bool *ignored);
+
 /* Returns false at the end, and after an error. */
 bool matcher_next(struct matcher *matcher, struct message *message);
 struct weave_error *matcher_error(struct matcher *matcher);

@@ -96,6 +96,8 @@ static size_t new_waiting_end(struct pairing *pairing, const struct post *post)
 static void enter_channel(struct pairing *pairing, const struct post *post,
                           enum direction direction)
 {
+    if (pairing->ignored && post->peer != UNDEFINED && pairing->ignored[post->peer])
+        return;
     struct envelope key = {post->comm, post->tag};
     key.processes[direction] = pairing->process_of[post->end.location];
     key.processes[!direction] =
@@ -251,6 +253,17 @@ void pairing_add(struct pairing *pairing, const struct operation *operation)
         if (operation->kind == EVENT_MPI_IRECV)
             post_settled(pairing, operation, RECEIVING);
     }
+}
+
+bool pairing_awaits(const struct pairing *pairing, uint64_t time)
+{
+    for (size_t process = 0; process < pairing->location_count; process++) {
+        const struct posts *posts = &pairing->posts[2 * process + RECEIVING];
+        size_t oldest = posts->next_out - posts->first;
+        if (oldest < arrlenu(posts->items) && posts->items[oldest].end.time < time)
+            return true;
+    }
+    return false;
 }
 
 void pairing_finish(struct pairing *pairing)

@@ -18,6 +18,7 @@ struct pairing {
     const uint64_t *process_of; /* By location. */
     struct message *messages;   /* The result so far: an stb_ds array, for the caller to empty. */
     const struct match_listener *listener; /* May be NULL. */
+    const bool *ignored; /* By location, or NULL: ends that name these are left out. */
 
     /* Private. */
     struct posts *posts; /* By process: its sends, then its receives. */
@@ -44,6 +45,9 @@ void pairing_free(struct pairing *pairing);
 
 /* The operations of a process come in the order in which it made them. */
 void pairing_add(struct pairing *pairing, const struct operation *operation);
+
+/* Whether a receive that was posted before `time` is still open. */
+bool pairing_awaits(const struct pairing *pairing, uint64_t time);
 
 /* After the last operation: gives up on open requests, and adds the unmatched ends. */
 void pairing_finish(struct pairing *pairing);

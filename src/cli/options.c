@@ -27,6 +27,21 @@ const struct cli_option export_options[] = {
     {0},
 };
 
+const struct cli_option shape_options[] = {
+    {"from", 0, OPTION_TEXT, &settings.from, "TIME",
+     "cut what is before TIME, as in 1.5s from the start of the trace"},
+    {"to", 0, OPTION_TEXT, &settings.to, "TIME", "cut what is at TIME or later"},
+    {"locations", 0, OPTION_LIST, &settings.locations, "CHOICE",
+     "keep only these: ids (0-3,8), a glob of the names of locations,\n"
+     "processes or inputs, or an SQL query for ids; repeatable"},
+    {"drop-regions", 0, OPTION_LIST, &settings.drop_regions, "CHOICE",
+     "cut the calls of these: a glob of names, or an SQL query for ids;\n"
+     "repeatable"},
+    {"for", 0, OPTION_CHOICE, &settings.reader, "any|scalasca",
+     "leave out what that reader refuses"},
+    {0},
+};
+
 const struct cli_option work_options[] = {
     {"strict", 0, OPTION_FLAG, &settings.strict, NULL,
      "fail if anything has to be repaired or left out"},

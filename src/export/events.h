@@ -1,7 +1,7 @@
 /* The event stage of an export: each location's events, rewritten in the trace's ids and ticks. */
 #pragma once
 
-#include "store/trace.h"
+#include "shape/shape.h"
 
 struct exported_location {
     struct event_file file;
@@ -11,6 +11,7 @@ struct exported_location {
 
 /* Fills the locations' directory of the archive `anchor_path`, and `results`, by location. Sets the
  * anchor's chunk sizes. */
-struct weave_error *export_events(const struct trace *trace, const char *anchor_path,
-                                  struct anchor *anchor, const struct weave_options *options,
+struct weave_error *export_events(const struct trace *trace, const struct shape *shape,
+                                  const char *anchor_path, struct anchor *anchor,
+                                  const struct weave_options *options,
                                   struct exported_location *results);

@@ -22,7 +22,9 @@ static struct weave_error *export_store(const struct store *store, const struct 
     TRY(store_read(store, &trace));
     TRY(trace_check_strict(&trace, options));
     TRY(check_spares_inputs(staging->target, &trace));
-    TRY(export_otf2(store, &trace, staging, options));
+    scoped_shape struct shape shape = {0};
+    TRY(shape_plan(&shape, store, &trace, options));
+    TRY(export_otf2(store, &trace, &shape, staging, options));
 
     TRY(check_cancelled(options));
     TRY(check_output(output, options->force));

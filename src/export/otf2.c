@@ -35,14 +35,16 @@ static struct weave_error *write_definitions(struct trace *trace, const char *an
     return error;
 }
 
-static struct weave_error *write_archive(struct trace *trace, const char *anchor_path,
-                                         struct anchor *anchor, const struct weave_options *options)
+static struct weave_error *write_archive(struct trace *trace, const struct shape *shape,
+                                         const char *anchor_path, struct anchor *anchor,
+                                         const struct weave_options *options)
 {
     size_t count = trace_location_count(trace);
     scoped_free struct exported_location *results = allocate_array(struct exported_location, count);
-    struct weave_error *error = export_events(trace, anchor_path, anchor, options, results);
+    struct weave_error *error = export_events(trace, shape, anchor_path, anchor, options, results);
     if (!error) {
         adopt_files(trace, results);
+        withdraw_promises(trace, shape->cut_kinds);
         merge_anchors(trace, results, anchor);
     }
     for (size_t i = 0; i < count; i++)
@@ -53,13 +55,14 @@ static struct weave_error *write_archive(struct trace *trace, const char *anchor
 }
 
 struct weave_error *export_otf2(const struct store *store, struct trace *trace,
-                                const struct staging *staging, const struct weave_options *options)
+                                const struct shape *shape, const struct staging *staging,
+                                const struct weave_options *options)
 {
     TRY(directory_create(staging->path));
     scoped_free char *anchor_path = output_anchor(staging->path, options);
     scoped(input_free) struct input exported = {.anchor_path =
                                                     output_anchor(staging->target, options)};
-    TRY(write_archive(trace, anchor_path, &exported.anchor, options));
+    TRY(write_archive(trace, shape, anchor_path, &exported.anchor, options));
 
     struct stat status;
     if (stat(anchor_path, &status) != 0)
@@ -75,5 +78,5 @@ struct weave_error *export_otf2(const struct store *store, struct trace *trace,
     scoped_free char *final_path = archive_path(trace->exported.anchor_path, ".db");
     scoped_store struct store copy = {0};
     TRY(store_create(&copy, path, final_path, store));
-    return store_write(&copy, trace, STORE_SOURCES);
+    return store_write(&copy, trace, shape_is_neutral(shape) ? STORE_SOURCES : STORE_ALL);
 }

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "base/staging.h"
-#include "store/store.h"
+#include "shape/shape.h"
 
-/* Builds the directory `staging->path` from the store and its trace, and makes the trace describe
- * the result as it will be at `staging->target`. */
+/* Builds the directory `staging->path` from the store and its shaped trace, and makes the trace
+ * describe the result as it will be at `staging->target`. */
 struct weave_error *export_otf2(const struct store *store, struct trace *trace,
-                                const struct staging *staging, const struct weave_options *options);
+                                const struct shape *shape, const struct staging *staging,
+                                const struct weave_options *options);
 
 /* The anchor's path in the output directory. */
 char *output_anchor(const char *directory, const struct weave_options *options);

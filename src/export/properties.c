@@ -19,14 +19,27 @@ static bool is_true(const char *value)
     return value && strcasecmp(value, "true") == 0;
 }
 
-static bool concerns(const char *name, const struct exported_location *location)
+/* `kinds` is by event kind. A promise that we do not know gives `otherwise`. */
+static bool concerns(const char *name, const bool *kinds, bool otherwise)
 {
     for (const struct promise *promise = promises; promise < promises + COUNT_OF(promises);
          promise++)
         if (text_equal(promise->name, name))
-            return memchr(location->kinds + promise->first, true,
-                          promise->last - promise->first + 1);
-    return true;
+            return memchr(kinds + promise->first, true, promise->last - promise->first + 1);
+    return otherwise;
+}
+
+void withdraw_promises(struct trace *trace, const bool *cut_kinds)
+{
+    bool any = memchr(cut_kinds, true, EVENT_KIND_END);
+    for_each (input, trace->inputs) {
+        for_each (property, input->anchor.properties) {
+            if (is_promise(property->name) && concerns(property->name, cut_kinds, any)) {
+                free(property->value);
+                property->value = text_copy("false");
+            }
+        }
+    }
 }
 
 /* A promise holds if each input with such events makes it; with no such events, if none denies it.
@@ -36,7 +49,7 @@ static bool promise_holds(const struct trace *trace, const struct exported_locat
 {
     bool concerned = false;
     for (uint64_t location = 0; location < trace_location_count(trace); location++) {
-        if (!concerns(name, &results[location]))
+        if (!concerns(name, results[location].kinds, true))
             continue;
         concerned = true;
         if (!is_true(anchor_property(&trace->inputs[results[location].file.input].anchor, name)))

@@ -3,6 +3,9 @@
 
 #include "export/events.h"
 
+/* Makes the inputs' promises of completeness false where events of their kinds were cut. */
+void withdraw_promises(struct trace *trace, const bool *cut_kinds);
+
 /* `results` is by location. */
 void merge_anchors(struct trace *trace, const struct exported_location *results,
                    struct anchor *anchor);

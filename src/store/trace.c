@@ -113,8 +113,10 @@ struct weave_error *trace_check_strict(const struct trace *trace,
     scoped_findings struct finding *findings = NULL;
     if (options->strict)
         trace_all_findings(trace, &findings);
-    if (!findings)
-        return NULL;
-    return error_new(WEAVE_INVALID, "%s (%s, %" PRIu64 " in all); --strict allows no finding",
-                     findings->detail, findings->kind, findings->count);
+    for_each (finding, findings)
+        if (!text_starts_with(finding->kind, "cut_"))
+            return error_new(WEAVE_INVALID,
+                             "%s (%s, %" PRIu64 " in all); --strict allows no finding",
+                             finding->detail, finding->kind, finding->count);
+    return NULL;
 }

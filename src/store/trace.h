@@ -89,6 +89,6 @@ void trace_renumber(struct trace *trace, enum list space, const uint64_t *new_id
 /* Adds the findings of all inputs to one list, each example under its input's label. */
 void trace_all_findings(const struct trace *trace, struct finding **findings);
 
-/* Under options->strict, fails if there is a finding. */
+/* Under options->strict, fails if there is a finding other than a cut that the user asked for. */
 struct weave_error *trace_check_strict(const struct trace *trace,
                                        const struct weave_options *options);

@@ -1,0 +1,105 @@
+#include "shape/stream.h"
+
+#include "shape/cut.h"
+#include "shape/spans.h"
+
+static struct weave_error *skip_to_window(struct shaped_stream *stream)
+{
+    struct stream *input = &stream->input;
+    uint64_t before = stream->edits->first - 1;
+    if (before == 0)
+        return NULL;
+    TRY(stream_seek(input, stream->cut->from));
+    for (struct event event; input->reader.number < before && stream_next(input, &event);) {
+        struct call_run run = call_run_begin(input);
+        for (struct call call; run.number < before && call_run_next(&run, &call);)
+            continue;
+        call_run_end(input, &run);
+    }
+    findings_free(&input->findings);
+    memset(input->kinds, false, sizeof input->kinds);
+    return stream_error(input);
+}
+
+struct weave_error *shaped_stream_open(struct shaped_stream *stream, const struct shape *shape,
+                                       uint64_t location)
+{
+    stream->cut = shape->cut;
+    if (!shape->cut)
+        return stream_open(&stream->input, shape->source, location);
+    location = shape->cut->locations[location];
+    stream->edits = &shape->cut->edits[location];
+    stream->context = UNDEFINED;
+    TRY(stream_open(&stream->input, shape->source, location));
+    return skip_to_window(stream);
+}
+
+void shaped_stream_close(struct shaped_stream *stream)
+{
+    stream_close(&stream->input);
+    event_copy_free(&stream->copy);
+}
+
+/* The number of the input's event at which reading has to pause. */
+static uint64_t next_stop(const struct shaped_stream *stream)
+{
+    const struct edits *edits = stream->edits;
+    return stream->insertion < arrlenu(edits->insertions)
+               ? edits->insertions[stream->insertion].before
+               : edits->end;
+}
+
+/* In the ids of the source. */
+static bool next_edited(struct shaped_stream *stream, struct event *event)
+{
+    const struct edits *edits = stream->edits;
+    for (;;) {
+        if (stream->input.reader.number + 1 < next_stop(stream)) {
+            if (!stream_next(&stream->input, event))
+                return false;
+            if (!event_set_has(&edits->dropped, stream->input.reader.number))
+                return true;
+        } else if (stream->insertion < arrlenu(edits->insertions)) {
+            const struct insertion *insertion = &edits->insertions[stream->insertion++];
+            if (event_set_has(&edits->dropped, insertion->origin))
+                continue;
+            event_copy(&stream->copy, &insertion->event);
+            *event = stream->copy;
+            return true;
+        } else {
+            return false;
+        }
+    }
+}
+
+bool shaped_stream_next(struct shaped_stream *stream, struct event *event)
+{
+    const struct cut *cut = stream->cut;
+    if (!cut)
+        return stream_next(&stream->input, event);
+    if (!next_edited(stream, event))
+        return false;
+    if (event->kind >= EVENT_CALLING_CONTEXT_ENTER && event->kind <= EVENT_CALLING_CONTEXT_SAMPLE)
+        cut_unwinding(cut, &stream->context, event);
+    else if (event->kind == EVENT_BUFFER_FLUSH)
+        event->buffer_flush.stop_time = MIN(event->buffer_flush.stop_time, cut->to);
+    cut_translate(cut, stream->input.location, event);
+    return true;
+}
+
+size_t shaped_stream_calls(struct shaped_stream *stream, struct call *calls, size_t room)
+{
+    const struct event_set dropped = stream->cut ? stream->edits->dropped : (struct event_set){0};
+    const uint64_t *regions = stream->cut ? stream->cut->new_ids[SPACE_REGION] : NULL;
+    uint64_t stop = stream->cut ? next_stop(stream) : UINT64_MAX;
+    size_t count = 0;
+    struct call_run run = call_run_begin(&stream->input);
+    for (struct call call; count < room && run.number + 1 < stop && call_run_next(&run, &call);) {
+        if (regions)
+            call.region = (uint32_t)regions[call.region];
+        calls[count] = call;
+        count += !event_set_has(&dropped, run.number);
+    }
+    call_run_end(&stream->input, &run);
+    return count;
+}
