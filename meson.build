@@ -41,4 +41,8 @@ install_subdir('include/otf2-weave', install_dir: get_option('includedir'))
 command = executable('otf2-weave', cli_sources, dependencies: [core, cli_dependencies],
   install: true)
 
+shared_module('otf2-weave-sqlite', 'src/sql/extension.c', table_sources, name_prefix: '',
+  c_args: ['-include', 'sql/host_sqlite.h'], dependencies: core,
+  install: true, install_dir: get_option('libdir'))
+
 subdir('tests')

@@ -13,15 +13,19 @@ format = declare_dependency(link_with: format_library, sources: generated_header
 # `core` is the rest of the library, with its private names in reach of the command and the tests.
 library_sources = converter_sources
 library_dependencies = [format, sqlite, converter_dependencies]
+# Files that call SQLite for a virtual table. The loadable extension compiles them once more.
+table_sources = []
 subdir('clock')
 subdir('store')
 subdir('analysis')
 subdir('unify')
 subdir('import')
+subdir('sql')
 subdir('shape')
 subdir('export')
 subdir('plan')
-core_library = static_library('core', library_sources, dependencies: library_dependencies)
+core_library = static_library('core', library_sources, table_sources,
+  dependencies: library_dependencies)
 core = declare_dependency(link_with: core_library, dependencies: library_dependencies)
 
 subdir('cli')

@@ -9,6 +9,7 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -109,6 +110,36 @@ struct weave_error *weave_source_open(const char *const *paths, bool writable,
                                       const struct weave_options *options,
                                       struct weave_source **opened);
 void weave_source_close(struct weave_source *source);
+
+enum weave_type { WEAVE_NULL, WEAVE_INTEGER, WEAVE_REAL, WEAVE_TEXT, WEAVE_BLOB };
+
+struct weave_value {
+    enum weave_type type;
+    int64_t integer;
+    double real;
+    const char *text; /* Of a text or a blob: `size` bytes, which need not be UTF-8, and a zero. */
+    size_t size;
+};
+
+/* Receives the result of each statement that has columns. Each function may be NULL, and what it is
+ * given is valid until it returns. */
+struct weave_results {
+    void (*on_begin)(void *context, size_t count, const char *const *names);
+    /* Returns whether to go on. If not, the query ends with WEAVE_CANCELLED. */
+    bool (*on_row)(void *context, size_t count, const struct weave_value *values);
+    void (*on_end)(void *context); /* Not after an error. */
+    void *context;
+};
+
+/* Runs SQL statements over the definitions and the events. Changes need a writable source, and take
+ * effect all together, if the store is sound after them. `results` may be NULL. */
+struct weave_error *weave_query(struct weave_source *source, const char *sql,
+                                const struct weave_results *results,
+                                const struct weave_options *options);
+
+/* Describes the source to options->on_summary: its inputs, system tree, counts, top regions and
+ * findings. Reads all events. */
+struct weave_error *weave_info(struct weave_source *source, const struct weave_options *options);
 
 #pragma GCC visibility pop
 

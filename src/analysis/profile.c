@@ -91,11 +91,10 @@ static void count_samples(struct tally *tally, const struct event *event)
         stack->depth ? row_of(tally, stack->frames[stack->depth - 1].region) : NULL;
     for (size_t i = 0; i < event->item_count; i++) {
         struct sample sample = sample_at(&tally->trace->definitions, event, i);
-        if (!sample.member || !member_is_counter(sample.member) || !isfinite(sample_value(sample)))
+        double gain = sample_advance(&previous[i], sample);
+        if (isnan(gain))
             continue;
         size_t column = column_of(tally, sample.member->id);
-        double gain = sample_gain(previous[i], sample);
-        previous[i] = sample;
         tally->gains[column] += gain;
         if (innermost)
             counters_of(tally, innermost)[column].self += gain;
@@ -192,14 +191,18 @@ static struct weave_error *run_job(struct work *work, size_t job)
     return NULL;
 }
 
+void location_profile_free(struct location_profile *profile)
+{
+    for_each (row, profile->rows)
+        arrfree(row->counters);
+    arrfree(profile->rows);
+    arrfree(profile->members);
+}
+
 static void free_batch(struct profiler *profiler)
 {
-    for_each (profile, profiler->batch) {
-        for_each (row, profile->rows)
-            arrfree(row->counters);
-        arrfree(profile->rows);
-        arrfree(profile->members);
-    }
+    for_each (profile, profiler->batch)
+        location_profile_free(profile);
     arrfree(profiler->batch);
     profiler->position = 0;
 }
@@ -221,7 +224,7 @@ static struct weave_error *compute_batch(struct profiler *profiler)
     return work_run(&work, arrlenu(job_ends));
 }
 
-const struct location_profile *profiler_next(struct profiler *profiler)
+struct location_profile *profiler_next(struct profiler *profiler)
 {
     if (!profiler->error && profiler->position == arrlenu(profiler->batch)) {
         free_batch(profiler);

@@ -21,6 +21,8 @@ struct location_profile {
     uint64_t *members;        /* An stb_ds array of the counters that the location recorded. */
 };
 
+void location_profile_free(struct location_profile *profile);
+
 /* Reads the profiles of a range of locations one by one, computing a batch at a time:
  *
  *     scoped_profiler struct profiler profiler = {trace, options, .end = location_count};
@@ -31,7 +33,7 @@ struct location_profile {
 struct profiler {
     const struct trace *trace;
     const struct weave_options *options;
-    uint64_t next, end; /* Locations. */
+    uint64_t next, end; /* Locations. The caller may raise `next`. */
     bool with_counters;
     struct weave_error *error;
 
@@ -42,6 +44,7 @@ struct profiler {
 
 #define scoped_profiler scoped(profiler_free)
 
-/* NULL at the end, and after an error. Valid until the next call. */
-const struct location_profile *profiler_next(struct profiler *profiler);
+/* NULL at the end, and after an error. Valid until the next call, unless the caller takes the
+ * contents and zeroes them. */
+struct location_profile *profiler_next(struct profiler *profiler);
 void profiler_free(struct profiler *profiler);

@@ -49,6 +49,15 @@ double sample_gain(struct sample previous, struct sample sample)
         (struct sample){sample.member, OTF2_TYPE_INT64, sample.bits - previous.bits});
 }
 
+double sample_advance(struct sample *previous, struct sample sample)
+{
+    if (!sample.member || !member_is_counter(sample.member) || !isfinite(sample_value(sample)))
+        return NAN;
+    double gain = sample_gain(*previous, sample);
+    *previous = sample;
+    return gain;
+}
+
 struct sample *sample_history_of(struct sample_history *history, const struct event *event)
 {
     uint64_t metric = event->metric.metric;

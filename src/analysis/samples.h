@@ -29,6 +29,10 @@ static inline bool member_is_counter(const struct definition *member)
  * `previous` is zeroed. A running total then has gained nothing. */
 double sample_gain(struct sample previous, struct sample sample);
 
+/* Returns the gain, and makes `sample` the previous one. Returns NaN, and does not, if the sample
+ * is not a counter's or not finite. */
+double sample_advance(struct sample *previous, struct sample sample);
+
 /* The last samples of one location. A zeroed one is empty. */
 struct sample_history {
     struct {

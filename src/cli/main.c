@@ -5,6 +5,8 @@ static const struct command *const commands[] = {
     &merge_command,
     &import_command,
     &export_command,
+    &query_command,
+    &info_command,
     &plan_command,
     NULL,
 };
@@ -28,9 +30,13 @@ static struct weave_error *run_command(const struct command *command, int count,
     }
     if (!quiet)
         show_work(&settings);
-    if (!command->runs_program)
-        catch_signals(&settings);
-    return command->run(operands, status);
+    if (command->runs_program)
+        return command->run(operands, status);
+    catch_signals(&settings);
+    hold_broken_pipe(true);
+    struct weave_error *error = command->run(operands, status);
+    hold_broken_pipe(false);
+    return error;
 }
 
 static struct weave_error *run_without_command(int count, char **arguments)

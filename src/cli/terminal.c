@@ -90,6 +90,14 @@ void catch_signals(struct weave_options *options)
     options->cancel = &caught_signal;
 }
 
+void hold_broken_pipe(bool held)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGPIPE);
+    pthread_sigmask(held ? SIG_BLOCK : SIG_UNBLOCK, &signals, NULL);
+}
+
 void pass_on_signal(void)
 {
     if (!caught_signal)

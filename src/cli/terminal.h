@@ -17,6 +17,8 @@ void clear_progress(void);
 
 /* Makes SIGINT, SIGTERM and SIGHUP cancel the work, so that it can clean up. */
 void catch_signals(struct weave_options *options);
+/* Puts off the death that writing to a closed pipe brings, so that there is time to clean up. */
+void hold_broken_pipe(bool held);
 /* Dies of the signal that was caught, if any, as the shell expects. */
 void pass_on_signal(void);
 /* Forgets a SIGINT that was dealt with. */

@@ -21,7 +21,11 @@ static struct weave_error *open_inputs(struct weave_source *source, const char *
     scoped_free char *prefix = path_join(resolved, ".otf2-weave-");
     TRY(directory_create_unique(prefix, &source->temporary));
     struct import_site site = {.archives = source->temporary};
-    return import_temporarily(inputs, &site, options, &source->store);
+    TRY(import_temporarily(inputs, &site, options, &source->store));
+    /* A change would vanish with the store, so it is read-only like any other. */
+    scoped_free char *path = text_copy(source->store.name);
+    store_close(&source->store);
+    return store_open(&source->store, path, false);
 }
 
 struct weave_error *weave_source_open(const char *const *paths, bool writable,

@@ -7,6 +7,7 @@ struct weave_source {
     struct store store;
     struct trace trace; /* Use source_trace. */
     bool loaded;
+    struct session *session; /* Set by the first query. The connection owns it. */
     char *temporary; /* The directory of a temporary store, or NULL. */
 };
 

@@ -31,6 +31,21 @@ static struct weave_error *connect_to(struct store *store, const char *path, int
     return NULL;
 }
 
+struct weave_error *store_check_format(const struct store *store)
+{
+    scoped_statement struct statement id = statement_new(store, "PRAGMA application_id");
+    if (statement_step(&id) && column_integer(&id, 0) != APPLICATION_ID)
+        return error_new(WEAVE_INVALID, "%s: not an otf2-weave store", store->name);
+    TRY(statement_error(&id));
+    scoped_statement struct statement version = statement_new(store, "PRAGMA user_version");
+    if (statement_step(&version) && column_integer(&version, 0) != FORMAT_VERSION)
+        return error_new(WEAVE_INVALID,
+                         "%s: the store has format %" PRIu64 ", and otf2-weave " WEAVE_VERSION
+                         " reads format %d; use a newer otf2-weave",
+                         store->name, column_integer(&version, 0), FORMAT_VERSION);
+    return statement_error(&version);
+}
+
 struct weave_error *store_open(struct store *store, const char *path, bool writable)
 {
     scoped_file struct file file = {0};
@@ -43,14 +58,7 @@ struct weave_error *store_open(struct store *store, const char *path, bool writa
     store->name = text_copy(path);
     store->directory = path_directory(resolved);
     TRY(connect_to(store, resolved, writable ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY));
-
-    scoped_statement struct statement version = statement_new(store, "PRAGMA user_version");
-    if (statement_step(&version) && column_integer(&version, 0) != FORMAT_VERSION)
-        return error_new(WEAVE_INVALID,
-                         "%s: the store has format %" PRIu64 ", and otf2-weave " WEAVE_VERSION
-                         " reads format %d; use a newer otf2-weave",
-                         path, column_integer(&version, 0), FORMAT_VERSION);
-    return statement_error(&version);
+    return store_check_format(store);
 }
 
 static struct weave_error *write_enumerations(const struct store *store)

@@ -19,6 +19,9 @@ bool is_store(const char *path);
 /* Opens a store. One that is not ours, or is newer than we are, is refused. */
 struct weave_error *store_open(struct store *store, const char *path, bool writable);
 
+/* The same refusal, for a connection that somebody else has opened. */
+struct weave_error *store_check_format(const struct store *store);
+
 /* Makes a file that will be moved to `final_path` when it is complete, and so needs no journal.
  * With NULL for `path` the store is temporary. It starts as a copy of `original`, or empty. */
 struct weave_error *store_create(struct store *store, const char *path, const char *final_path,

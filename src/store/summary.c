@@ -6,22 +6,35 @@
 /* Of each placement; the store's view `inputs` has them all. */
 enum { MAX_LISTED_INPUTS = 6 };
 
+static const char *placement_phrase(uint64_t placement)
+{
+    return placement == WEAVE_ALIGN_WALL     ? "by wall clock"
+           : placement == WEAVE_ALIGN_SHARED ? "on a shared clock"
+                                             : "by its start";
+}
+
+char *input_placement_text(const struct trace *trace, const struct input *input)
+{
+    const struct input_clock *clock = &input->clock;
+    uint64_t first = clock_scale_any(&clock->scale, clock->first);
+    return text_format("placed %s%s, at %s", placement_phrase(clock->placement),
+                       clock->shift_ns ? " and shifted" : "",
+                       duration_text((double)timeline_nanoseconds(&trace->timeline, first)).text);
+}
+
 static void summarise_placement(const struct trace *trace, enum weave_align placement,
-                                const char *phrase, const struct weave_options *options)
+                                const struct weave_options *options)
 {
     size_t count = 0;
     for_each (input, trace->inputs) {
-        const struct input_clock *clock = &input->clock;
-        if (clock->placement != placement || ++count > MAX_LISTED_INPUTS)
+        if (input->clock.placement != placement || ++count > MAX_LISTED_INPUTS)
             continue;
-        uint64_t first = clock_scale_any(&clock->scale, clock->first);
-        summary_line(options, "  %s: placed %s%s, at %s", input->label, phrase,
-                     clock->shift_ns ? " and shifted" : "",
-                     duration_text((double)timeline_nanoseconds(&trace->timeline, first)).text);
+        scoped_free char *text = input_placement_text(trace, input);
+        summary_line(options, "  %s: %s", input->label, text);
     }
     if (count > MAX_LISTED_INPUTS)
         summary_line(options, "  %s more: placed %s", count_text(count - MAX_LISTED_INPUTS).text,
-                     phrase);
+                     placement_phrase(placement));
 }
 
 static void summarise_losses(const struct trace *trace, const struct weave_options *options)
@@ -49,9 +62,9 @@ void trace_summarise(const struct trace *trace, const char *path,
                  count_text(events).text, plural(events), count_text(locations).text,
                  plural(locations), duration_text((double)duration).text, count_text(inputs).text,
                  plural(inputs));
-    summarise_placement(trace, WEAVE_ALIGN_WALL, "by wall clock", options);
-    summarise_placement(trace, WEAVE_ALIGN_SHARED, "on a shared clock", options);
-    summarise_placement(trace, WEAVE_ALIGN_START, "by its start", options);
+    summarise_placement(trace, WEAVE_ALIGN_WALL, options);
+    summarise_placement(trace, WEAVE_ALIGN_SHARED, options);
+    summarise_placement(trace, WEAVE_ALIGN_START, options);
 
     summarise_losses(trace, options);
     scoped_findings struct finding *findings = NULL;

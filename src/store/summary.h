@@ -6,3 +6,6 @@
 /* What `path` now holds, how the inputs were placed, and the findings. */
 void trace_summarise(const struct trace *trace, const char *path,
                      const struct weave_options *options);
+
+/* "placed by its start, at 0 ns". The caller frees it. */
+char *input_placement_text(const struct trace *trace, const struct input *input);

@@ -1,0 +1,92 @@
+/* The table `messages`: a row for each message, and for each end that has no partner. Which ends
+ * meet depends on all events before them, so a pass reads the whole trace. */
+#include "analysis/messages.h"
+
+#include "sql/table.h"
+
+enum {
+    SENDER,
+    RECEIVER,
+    SEND_NS,
+    RECEIVE_NS,
+    BYTES,
+    TAG,
+    COMM,
+    SEND_COMPLETE_NS,
+    RECEIVE_POST_NS,
+    SEND_EVENT,
+    RECEIVE_EVENT,
+};
+
+struct messages_scan {
+    struct scan scan;
+    struct matcher *matcher;
+    struct message message;
+};
+
+static struct weave_error *start(struct scan *scan)
+{
+    ((struct messages_scan *)scan)->matcher = matcher_new(scan->trace, scan->options, false);
+    return NULL;
+}
+
+static struct weave_error *next(struct scan *scan)
+{
+    struct messages_scan *self = (struct messages_scan *)scan;
+    scan->done = !matcher_next(self->matcher, &self->message);
+    return matcher_error(self->matcher);
+}
+
+static void result_time(const struct scan *scan, sqlite3_context *result,
+                        const struct message_end *end, uint64_t time)
+{
+    if (end->number)
+        sqlite3_result_int64(result, timeline_nanoseconds(&scan->trace->timeline, time));
+}
+
+static void give(const struct scan *scan, int column, sqlite3_context *result)
+{
+    const struct message *message = &((const struct messages_scan *)scan)->message;
+    const struct message_end *send = &message->send, *receive = &message->receive;
+    switch (column) {
+    case SENDER:
+        return result_reference(result, send->location);
+    case RECEIVER:
+        return result_reference(result, receive->location);
+    case SEND_NS:
+        return result_time(scan, result, send, send->time);
+    case RECEIVE_NS:
+        return result_time(scan, result, receive, receive->time);
+    case BYTES:
+        return result_reference(result, send->number ? send->bytes : receive->bytes);
+    case TAG:
+        return result_integer(result, message->tag);
+    case COMM:
+        return result_reference(result, message->comm);
+    case SEND_COMPLETE_NS:
+        return result_time(scan, result, send, send->request_time);
+    case RECEIVE_POST_NS:
+        return result_time(scan, result, receive, receive->request_time);
+    case SEND_EVENT:
+        return result_reference(result, send->number ? send->number : UNDEFINED);
+    default:
+        return result_reference(result, receive->number ? receive->number : UNDEFINED);
+    }
+}
+
+static void stop(struct scan *scan)
+{
+    matcher_free(&((struct messages_scan *)scan)->matcher);
+}
+
+const struct sql_table messages_table = {
+    .name = "messages",
+    .columns = "sender INTEGER, receiver INTEGER, send_ns INTEGER, receive_ns INTEGER,"
+               "bytes INTEGER, tag INTEGER, comm INTEGER, send_complete_ns INTEGER,"
+               "receive_post_ns INTEGER, send_event INTEGER, receive_event INTEGER",
+    .scan_size = sizeof(struct messages_scan),
+    .start = start,
+    .next = next,
+    .column = give,
+    .stop = stop,
+};
