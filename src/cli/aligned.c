@@ -49,7 +49,8 @@ static void print_row(const struct layout *layouts, struct cell *cells)
     int blanks = 0;
     for_each (layout, layouts) {
         scoped_free char *text = cells->text;
-        int padding = MAX(0, layout->width - cells++->width);
+        int padding = MAX(0, layout->width - cells->width);
+        cells++;
         blanks += layout->to_the_right ? padding : 0;
         if (*text) {
             printf("%*s%s", blanks, "", text);
