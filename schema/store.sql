@@ -88,7 +88,10 @@ CREATE TABLE event_file (
   modified INTEGER NOT NULL,
   -- From --salvage:
   salvaged TEXT,                    -- the sound copy that is read instead
-  damaged INTEGER NOT NULL,
+  cause TEXT,                       -- of the first damage
+  damage INTEGER NOT NULL,          -- its enum damage
+  sound_events INTEGER NOT NULL,    -- before it
+  sound_raw_tick INTEGER NOT NULL,
   kept_events INTEGER NOT NULL,
   lost_events INTEGER NOT NULL,
   added_events INTEGER NOT NULL

@@ -47,5 +47,5 @@ FROM def_comm c;
 -- What --salvage made of each damaged location. Events that neither the definitions nor a chunk's
 -- header count are missing from lost_events. Added events are enters and leaves.
 CREATE VIEW losses AS
-SELECT f.id AS location, i.label AS input, kept_events, lost_events, added_events
-FROM event_file f JOIN input i ON i.id = f.input WHERE damaged;
+SELECT f.id AS location, i.label AS input, kept_events, lost_events, added_events, cause
+FROM event_file f JOIN input i ON i.id = f.input WHERE cause NOT NULL;

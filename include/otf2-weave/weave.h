@@ -42,7 +42,7 @@ void weave_error_free(struct weave_error *error);
 
 enum weave_align { WEAVE_ALIGN_AUTO, WEAVE_ALIGN_WALL, WEAVE_ALIGN_SHARED, WEAVE_ALIGN_START };
 
-enum weave_reader { WEAVE_READER_ANY, WEAVE_READER_SCALASCA };
+enum weave_reader { WEAVE_READER_ANY, WEAVE_READER_SCALASCA, WEAVE_READER_VITE };
 
 /* Zero is the default of every member, and each call reads only those that concern it. A list of
  * texts ends with NULL. */
@@ -62,7 +62,7 @@ struct weave_options {
     const char *from, *to;           /* "1.5ms", from the start of the trace */
     const char *const *locations;    /* Choices of those to keep; also ids, as in "0-3,8". */
     const char *const *drop_regions; /* Choices. */
-    enum weave_reader reader;        /* Leave out what this reader refuses. */
+    enum weave_reader reader;        /* Leave out what it refuses. A check adds its rules. */
 
     /* Every call */
     bool strict;      /* Fail if anything has to be repaired or left out. */
@@ -140,6 +140,41 @@ struct weave_error *weave_query(struct weave_source *source, const char *sql,
 /* Describes the source to options->on_summary: its inputs, system tree, counts, top regions and
  * findings. Reads all events. */
 struct weave_error *weave_info(struct weave_source *source, const struct weave_options *options);
+/* Checking */
+
+enum weave_severity { WEAVE_WARNING, WEAVE_ERROR };
+
+#define WEAVE_MAX_EXAMPLES 3
+#define WEAVE_NO_LOCATION UINT64_MAX
+#define WEAVE_NO_TIME INT64_MIN
+
+struct weave_example {
+    const char *input; /* Its label, or "". */
+    uint64_t location; /* The id in the archive that holds its events. */
+    uint64_t event;    /* Counted from 1 on the location, or 0. */
+    int64_t time_ns;   /* From the start of the trace. */
+    const char *detail;
+};
+
+struct weave_finding {
+    const char *kind;
+    enum weave_severity severity;
+    const char *meaning;
+    uint64_t count, example_count;
+    struct weave_example examples[WEAVE_MAX_EXAMPLES]; /* The earliest. */
+};
+
+struct weave_verdict {
+    uint64_t errors, warnings; /* Sums of the findings' counts. */
+    uint64_t events, locations;
+    uint64_t finding_count;
+    struct weave_finding *findings; /* Errors first. */
+};
+
+/* Checks what weave_source_open would open. A fault in the trace is a finding, and no error. */
+struct weave_error *weave_check(const char *const *paths, const struct weave_options *options,
+                                struct weave_verdict **verdict);
+void weave_verdict_free(struct weave_verdict *verdict);
 
 #pragma GCC visibility pop
 

@@ -9,6 +9,7 @@ static const struct command *const commands[] = {
     &info_command,
     &plan_command,
     NULL,
+    &merge_command, &import_command, &export_command, &check_command, &plan_command, NULL,
 };
 
 static const struct command *find_command(const char *name)

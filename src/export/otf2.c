@@ -15,6 +15,7 @@ static void adopt_files(struct trace *trace, struct exported_location *results)
         struct exported_location *result = &results[location->id];
         struct event_file *file = &trace->files[location->id];
         result->file.loss = file->loss;
+        file->loss.cause = NULL;
         event_file_free(file);
         *file = result->file;
         location->location.events = file->events;

@@ -1,6 +1,5 @@
 #include "import/rescue.h"
 
-#include "base/quantity.h"
 #include "salvage/salvage.h"
 
 struct rescue {
@@ -28,7 +27,7 @@ static struct weave_error *salvage_location(const struct input *input, uint64_t 
     struct weave_error *error =
         local_definitions_read(&local, path, input->anchor.definition_chunk_size);
     if (error && weave_error_code(error) == WEAVE_DAMAGED) {
-        salvage->damage = text_copy(weave_error_message(error));
+        salvage->cause = text_copy(weave_error_message(error));
         weave_error_free(error);
         return NULL;
     }
@@ -50,8 +49,8 @@ static struct weave_error *rescue_location(struct work *work, size_t location)
     if (path_exists(path))
         TRY(salvage_location(input, file->source_id, salvage));
     else if (rescue->trace->definitions.lists[SPACE_LOCATION][location].location.events)
-        salvage->damage = text_format("%s: missing", path);
-    if (salvage->damage)
+        salvage->cause = text_format("%s: missing", path);
+    if (salvage->cause)
         file->salvaged = steal(copy);
     return NULL;
 }
@@ -74,12 +73,15 @@ static void account_loss(struct trace *trace, struct definition *location,
     struct input *input = &trace->inputs[file->input];
     uint64_t declared = location->location.events == UNDEFINED ? 0 : location->location.events;
     uint64_t lost = MAX(MAX(declared, salvage->last_number), salvage->kept) - salvage->kept;
-    file->loss = (struct loss){true, salvage->kept, lost, salvage->added};
+    file->loss = (struct loss){text_copy(salvage->cause),
+                               salvage->damage,
+                               salvage->sound_events,
+                               salvage->sound_time,
+                               salvage->kept,
+                               lost,
+                               salvage->added};
     location->location.events = salvage->kept + salvage->added;
-    findings_add(&input->findings, salvage->backwards ? "time_backwards" : "damaged_file", 1,
-                 "%s; location %" PRIu64 " has %s whole event%s, and lost %s", salvage->damage,
-                 file->source_id, count_text(salvage->kept).text, plural(salvage->kept),
-                 count_text(lost).text);
+    findings_add(&input->findings, "damaged_file", 1, "%s", salvage->cause);
     withdraw_promises(&input->anchor);
 }
 
@@ -92,7 +94,7 @@ struct weave_error *rescue_events(struct trace *trace, const char *directory,
     struct work work = {options, "salvaging", .context = &rescue, .run = rescue_location};
     struct weave_error *error = work_run(&work, count);
     for_each (location, trace->definitions.lists[SPACE_LOCATION]) {
-        if (!error && salvages[location->id].damage)
+        if (!error && salvages[location->id].cause)
             account_loss(trace, location, &salvages[location->id]);
         salvage_free(&salvages[location->id]);
     }
@@ -103,7 +105,7 @@ struct weave_error *rescue_markers(struct input *input, struct weave_error *erro
 {
     if (!error || weave_error_code(error) != WEAVE_DAMAGED)
         return error;
-    findings_add(&input->findings, "damaged_file", 1, "%s; the markers are lost",
+    findings_add(&input->findings, "damaged_markers", 1, "%s; the markers are lost",
                  weave_error_message(error));
     weave_error_free(error);
     return NULL;

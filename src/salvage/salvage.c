@@ -88,9 +88,11 @@ static struct weave_error *note_damage(struct salvage *salvage, const struct eve
 {
     if (!error || weave_error_code(error) != WEAVE_DAMAGED)
         return error;
-    if (!salvage->damage) {
-        salvage->damage = text_copy(weave_error_message(error));
-        salvage->backwards = reader->damage == DAMAGE_BACKWARDS;
+    if (!salvage->cause) {
+        salvage->cause = text_copy(weave_error_message(error));
+        salvage->damage = reader->damage;
+        salvage->sound_events = reader->number;
+        salvage->sound_time = reader->time;
     }
     weave_error_free(error);
     return NULL;
@@ -184,7 +186,7 @@ struct weave_error *salvage_events(struct salvage *salvage)
     TRY(event_reader_open(&reader, salvage->path, salvage->chunk_size));
     scoped(segments_free) struct segment *segments = NULL;
     TRY(find_segments(salvage, &reader, &segments));
-    if (!salvage->damage)
+    if (!salvage->cause)
         return NULL;
 
     salvage->last_number = find_last_number(&reader);

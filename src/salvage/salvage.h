@@ -13,11 +13,12 @@ struct salvage {
     const struct weave_options *options;
 
     /* The result. */
-    char *damage;         /* The first, with its file and byte. NULL if the file is sound. */
-    bool backwards;       /* That damage is time running backwards. */
-    uint64_t kept;        /* Events of the file that the copy has. */
-    uint64_t added;       /* Enters and leaves that make the calls nest. */
-    uint64_t last_number; /* The highest event number that a chunk's header shows. */
+    char *cause; /* Of the first damage, with its file and byte. NULL if the file is sound. */
+    enum damage damage;
+    uint64_t sound_events, sound_time; /* What came before it. */
+    uint64_t kept;                     /* Events of the file that the copy has. */
+    uint64_t added;                    /* Enters and leaves that make the calls nest. */
+    uint64_t last_number;              /* The highest event number that a chunk's header shows. */
 };
 
 #define scoped_salvage scoped(salvage_free)
@@ -27,5 +28,5 @@ struct weave_error *salvage_events(struct salvage *salvage);
 
 static inline void salvage_free(struct salvage *salvage)
 {
-    free(salvage->damage);
+    free(salvage->cause);
 }

@@ -66,7 +66,10 @@ static const struct row_table file_table = {
         {"local_digest", COLUMN_INTEGER, EVENT_FILE(local_digest)},
         {"modified", COLUMN_INTEGER, EVENT_FILE(modified)},
         {"salvaged", COLUMN_PATH, EVENT_FILE(salvaged)},
-        {"damaged", COLUMN_INTEGER, EVENT_FILE(loss.damaged)},
+        {"cause", COLUMN_TEXT, EVENT_FILE(loss.cause)},
+        {"damage", COLUMN_INTEGER, EVENT_FILE(loss.damage)},
+        {"sound_events", COLUMN_INTEGER, EVENT_FILE(loss.sound_events)},
+        {"sound_raw_tick", COLUMN_INTEGER, EVENT_FILE(loss.sound_time)},
         {"kept_events", COLUMN_INTEGER, EVENT_FILE(loss.kept)},
         {"lost_events", COLUMN_INTEGER, EVENT_FILE(loss.lost)},
         {"added_events", COLUMN_INTEGER, EVENT_FILE(loss.added)},
@@ -154,7 +157,7 @@ static struct weave_error *read_rows(const struct store *store, struct trace *tr
         arrput(trace->files, (struct event_file){0});
     TRY(rows_read(store, &file_table, trace->files, arrlenu(trace->files)));
     for_each (file, trace->files)
-        if (file->input >= count)
+        if (file->input >= count || (file->salvaged && !file->loss.cause))
             return bad_row(store, file_table.name, (uint64_t)(file - trace->files), unsound);
     return NULL;
 }

@@ -41,7 +41,7 @@ static void summarise_losses(const struct trace *trace, const struct weave_optio
 {
     size_t count = 0;
     for_each (file, trace->files) {
-        if (file->loss.damaged && ++count <= MAX_LISTED_INPUTS)
+        if (file->loss.cause && ++count <= MAX_LISTED_INPUTS)
             summary_line(options, "  location %td: salvaged %s event%s, lost %s, added %s",
                          file - trace->files, count_text(file->loss.kept).text,
                          plural(file->loss.kept), count_text(file->loss.lost).text,

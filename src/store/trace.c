@@ -20,6 +20,7 @@ void event_file_free(struct event_file *file)
 {
     arrfree(file->repair);
     free(steal(file->salvaged));
+    free(steal(file->loss.cause));
 }
 
 void trace_free(struct trace *trace)

@@ -24,7 +24,9 @@ struct input {
 
 /* What --salvage made of a location's events. */
 struct loss {
-    uint64_t damaged; /* 0 or 1. */
+    char *cause;                       /* Of the first damage. NULL for a sound location. */
+    uint64_t damage;                   /* Its enum damage. */
+    uint64_t sound_events, sound_time; /* What came before it, in the file's own ticks. */
     uint64_t kept, lost, added;
 };
 

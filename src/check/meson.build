@@ -1,0 +1,2 @@
+library_sources += files('archives.c', 'check.c', 'communication.c', 'faults.c', 'locations.c',
+                         'readers.c')
