@@ -1,6 +1,7 @@
 #include "export/events.h"
 
 #include "base/work.h"
+#include "export/transcode.h"
 #include "otf2/event_writer.h"
 #include "shape/stream.h"
 
@@ -12,25 +13,6 @@ struct event_export {
     struct exported_location *results;
     const struct event_file **order; /* Largest first, so that the threads end together. */
 };
-
-/* Copies events until the stream ends or the chunk is full. In that case returns true, with the
- * event that did not fit. */
-static bool fill_chunk(struct stream *stream, struct event_encoder *encoder, struct event *event)
-{
-    for (;;) {
-        struct event_encoder calls = *encoder;
-        struct call_run run = call_run_begin(stream);
-        for (struct call call; calls.at < calls.limit && call_run_next(&run, &call);)
-            encode_call(&calls, call);
-        call_run_end(stream, &run);
-        *encoder = calls;
-
-        if (!stream_next(stream, event))
-            return false;
-        if (!encode_event(encoder, event))
-            return true;
-    }
-}
 
 static bool fill_shaped_chunk(struct shaped_stream *stream, struct event_encoder *encoder,
                               struct event *event)
@@ -56,7 +38,7 @@ static struct weave_error *copy_events(struct work *work, struct shaped_stream *
 {
     struct stream *stream = &shaped->input;
     uint64_t reported = stream->reader.number;
-    for (struct event event; plain ? fill_chunk(stream, &writer->encoder, &event)
+    for (struct event event; plain ? transcode_chunk(stream, &writer->encoder, &event)
                                    : fill_shaped_chunk(shaped, &writer->encoder, &event);) {
         if (writer->encoder.number == 0)
             file->first_time = file->first_raw_time = event.time;

@@ -24,16 +24,26 @@ size_t encoder_end_chunk(struct event_encoder *encoder);
 /* Returns false, having written nothing, if the chunk has no room for the event. */
 bool encode_event(struct event_encoder *encoder, const struct event *event);
 
-/* The same for a plain call, whose region is defined. */
+/* The two ends of every event. Its record goes where the first returns, and `end` is after it. */
+ALWAYS_INLINE uint8_t *encode_time(const struct event_encoder *encoder, uint64_t time)
+{
+    return likely(time != encoder->time) ? put_raw(put_byte(encoder->at, WIRE_TIMESTAMP), time, 8)
+                                         : encoder->at;
+}
+
+ALWAYS_INLINE void encoder_advance(struct event_encoder *encoder, uint8_t *end, uint64_t time)
+{
+    encoder->at = end;
+    encoder->time = time;
+    encoder->number++;
+}
+
+/* encode_event for a plain call, whose region is defined. */
 ALWAYS_INLINE bool encode_call(struct event_encoder *encoder, struct call call)
 {
-    uint8_t *at = encoder->at;
-    if (unlikely(at >= encoder->limit))
+    if (unlikely(encoder->at >= encoder->limit))
         return false;
-    if (likely(call.time != encoder->time))
-        at = put_raw(put_byte(at, WIRE_TIMESTAMP), call.time, 8);
-    encoder->at = put_packed(put_byte(at, call.kind), call.region);
-    encoder->time = call.time;
-    encoder->number++;
+    uint8_t *at = put_byte(encode_time(encoder, call.time), call.kind);
+    encoder_advance(encoder, put_packed(at, call.region), call.time);
     return true;
 }

@@ -1,6 +1,6 @@
-/* Turns an event's local ids, ranks and second timestamps into those of the trace. */
+#include "store/translate.h"
+
 #include "store/comms.h"
-#include "store/stream.h"
 
 enum { MAX_CACHE_ENTRIES = 1 << 18 };
 
@@ -60,8 +60,7 @@ static uint64_t rank_base(struct stream *stream, uint64_t comm)
     return base;
 }
 
-/* In a GLOBAL_MEMBERS group a rank counts among all locations of the paradigm, of all inputs. */
-static void rebase_ranks(struct stream *stream, struct event *event)
+void rebase_ranks(struct stream *stream, struct event *event)
 {
     const struct record_type *type = &event_types[event->kind];
     uint64_t comm = UNDEFINED, *rank = NULL;
@@ -78,58 +77,15 @@ static void rebase_ranks(struct stream *stream, struct event *event)
         *rank += rank_base(stream, comm);
 }
 
-ALWAYS_INLINE void translate_fields(struct stream *stream, const struct field *fields,
-                                    unsigned count, uint64_t *values)
-{
-    UNROLLED
-    for (unsigned i = 0; i < count; i++) {
-        if (fields[i].role == ROLE_REFERENCE)
-            values[i] = stream_id(stream, fields[i].space, values[i]);
-        else if (fields[i].encoding == ENCODING_TICKS)
-            values[i] = clock_apply_any(&stream->clock, values[i]);
-    }
-}
-
-ALWAYS_INLINE void translate_record(struct stream *stream, const struct record_type *type,
-                                    struct event *event)
-{
-    translate_fields(stream, type->fields, type->field_count, event->values);
-    for (size_t i = 0, width = type->item_field_count; width && i < event->item_count; i++)
-        translate_fields(stream, type->item_fields, type->item_field_count,
-                         event->items + i * width);
-}
-
-/* libotf2 rejects a list that has an id twice, so only one attribute can be UNDEFINED. */
-static void translate_attributes(struct stream *stream, struct event *event)
-{
-    struct attribute *kept = event->attributes, *end = kept + event->attribute_count;
-    bool undefined = false;
-    for (const struct attribute *attribute = kept; attribute < end; attribute++) {
-        uint64_t id = stream_id(stream, SPACE_ATTRIBUTE, attribute->id);
-        if (unlikely(id == UNDEFINED)) {
-            if (undefined)
-                continue;
-            undefined = true;
-        }
-        enum list space = value_types[attribute->type].space;
-        uint64_t value = space ? stream_id(stream, space, attribute->value) : attribute->value;
-        *kept++ = (struct attribute){id, value, attribute->type};
-    }
-    event->attribute_count = (uint32_t)(kept - event->attributes);
-}
-
 void stream_translate(struct stream *stream, struct event *event)
 {
     if (event->attribute_count)
         translate_attributes(stream, event);
-    stream->kinds[event->kind] = true;
     switch (event->kind) {
 #define TRANSLATE(KIND)                                                                            \
     case KIND:                                                                                     \
-        translate_record(stream, &event_types[KIND], event);                                       \
+        translate_record(stream, KIND, event);                                                     \
         break;
         FOR_EACH_EVENT_KIND(TRANSLATE)
     }
-    if (unlikely(stream->source->rank_bases))
-        rebase_ranks(stream, event);
 }
