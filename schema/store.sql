@@ -111,6 +111,23 @@ CREATE TABLE finding (
   detail TEXT NOT NULL              -- the first example
 );
 
+-- Those that can be computed. --derive and --derive-from write this table and the next.
+CREATE TABLE derived_metrics (
+  name TEXT PRIMARY KEY,
+  expression TEXT NOT NULL,
+  description TEXT NOT NULL DEFAULT '',
+  exported INTEGER NOT NULL DEFAULT 1, -- whether an export writes it as an OTF2 metric
+  built_in INTEGER NOT NULL DEFAULT 0
+);
+
+-- All that each needs, at any remove.
+CREATE TABLE derived_dependencies (
+  metric TEXT NOT NULL REFERENCES derived_metrics,
+  needs TEXT NOT NULL,
+  derived INTEGER NOT NULL,         -- whether that is a derived metric, and not the trace's own
+  direct INTEGER NOT NULL           -- whether the expression names it
+);
+
 -- enums.tbl
 CREATE TABLE enum_name (
   type TEXT,

@@ -18,6 +18,7 @@ table_sources = []
 subdir('clock')
 subdir('store')
 subdir('analysis')
+subdir('derive')
 subdir('unify')
 subdir('import')
 subdir('sql')

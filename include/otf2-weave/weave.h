@@ -64,6 +64,10 @@ struct weave_options {
     const char *const *drop_regions; /* Choices. */
     enum weave_reader reader;        /* Leave out what it refuses. A check adds its rules. */
 
+    /* Derived metrics: for an import, an export or a source */
+    const char *const *derive;      /* "NAME=EXPRESSION", or a NAME that is built in or in a file */
+    const char *const *derive_from; /* "FILE[:ARCHITECTURE]", like rocprof's metrics.xml */
+
     /* Every call */
     bool strict;      /* Fail if anything has to be repaired or left out. */
     unsigned threads; /* The default is the number of CPUs available to the process. */

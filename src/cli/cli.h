@@ -41,7 +41,8 @@ struct command {
 extern struct weave_options settings;
 extern const char *output;
 extern bool quiet;
-extern const struct cli_option import_options[], export_options[], shape_options[], work_options[];
+extern const struct cli_option import_options[], export_options[], shape_options[],
+    derive_options[], work_options[];
 #define INPUT_HELP                                                                                 \
     "An INPUT is a trace, a directory to search for traces, or @FILE, a list of inputs\n"          \
     "with one on each line. LABEL=PATH names an input; the default is the shortest\n"              \

@@ -12,7 +12,7 @@ const struct command export_command = {
     .description =
         "Writes the trace that STORE describes to DIR/traces.otf2, with a store of its own,\n"
         "DIR/traces.db, that needs neither STORE nor the inputs.",
-    .options = {export_options, shape_options, work_options},
+    .options = {export_options, shape_options, derive_options, work_options},
     .min_operands = 1,
     .max_operands = 1,
     .needs_output = true,

@@ -19,7 +19,7 @@ const struct command import_command = {
         "Unifies the inputs' definitions and clocks in the SQLite file STORE. If it exists,\n"
         "the inputs are added to it, all or none. The events stay in the inputs' files,\n"
         "which the store refers to by relative paths.\n\n" INPUT_HELP,
-    .options = {own_options, import_options, work_options},
+    .options = {own_options, import_options, derive_options, work_options},
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
     .needs_output = true,

@@ -12,7 +12,7 @@ const struct command merge_command = {
     .description =
         "Merges the inputs into DIR/traces.otf2, and describes the result in the SQLite\n"
         "store DIR/traces.db. It is 'import' and 'export' in a row.\n\n" INPUT_HELP,
-    .options = {export_options, shape_options, import_options, work_options},
+    .options = {export_options, shape_options, derive_options, import_options, work_options},
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
     .needs_output = true,

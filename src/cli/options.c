@@ -42,6 +42,15 @@ const struct cli_option shape_options[] = {
     {0},
 };
 
+const struct cli_option derive_options[] = {
+    {"derive", 0, OPTION_LIST, &settings.derive, "NAME[=EXPRESSION]",
+     "define a metric, as in 'MISSES=100*PAPI_L2_DCM/PAPI_L2_DCA'; or take\n"
+     "IPC, CPI or one from --derive-from; repeatable"},
+    {"derive-from", 0, OPTION_LIST, &settings.derive_from, "FILE[:ARCH]",
+     "take the metrics of a file like rocprof's metrics.xml; repeatable"},
+    {0},
+};
+
 const struct cli_option work_options[] = {
     {"strict", 0, OPTION_FLAG, &settings.strict, NULL,
      "fail if anything has to be repaired or left out"},

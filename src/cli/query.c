@@ -76,7 +76,7 @@ const struct command query_command = {
         "standard input, or shows a prompt on a terminal. The events are in the tables\n"
         "events, calls, messages, samples, profile and profile_counters; the definitions\n"
         "are in views such as regions, locations and comms.\n\n" INPUT_HELP,
-    .options = {options, import_options, work_options},
+    .options = {options, import_options, derive_options, work_options},
     .min_operands = 1,
     .max_operands = 2,
     .run = run,

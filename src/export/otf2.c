@@ -1,5 +1,6 @@
 #include "export/otf2.h"
 
+#include "derive/tables.h"
 #include "export/properties.h"
 
 char *output_anchor(const char *directory, const struct weave_options *options)
@@ -79,5 +80,6 @@ struct weave_error *export_otf2(const struct store *store, struct trace *trace,
     scoped_free char *final_path = archive_path(trace->exported.anchor_path, ".db");
     scoped_store struct store copy = {0};
     TRY(store_create(&copy, path, final_path, store));
+    TRY(derivation_save(&shape->derivation, &copy));
     return store_write(&copy, trace, shape_is_neutral(shape) ? STORE_SOURCES : STORE_ALL);
 }

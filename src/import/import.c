@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/work.h"
+#include "derive/tables.h"
 #include "import/clocks.h"
 #include "import/convert.h"
 #include "import/discover.h"
@@ -83,5 +84,6 @@ struct weave_error *import_temporarily(const char *const *arguments, const struc
     TRY(import_trace(arguments, site, options, &trace));
     scoped_free char *path = path_join(site->archives, "import.db");
     TRY(store_create(store, path, path, NULL));
-    return store_write(store, &trace, STORE_ALL);
+    TRY(store_write(store, &trace, STORE_ALL));
+    return derivation_update(store, &trace.definitions, NULL);
 }

@@ -1,6 +1,7 @@
 #include "import/source.h"
 
 #include "base/file.h"
+#include "derive/tables.h"
 #include "import/import.h"
 
 /* The store that `path` is, or that describes the exported trace in the directory `path`. */
@@ -40,6 +41,11 @@ struct weave_error *weave_source_open(const char *const *paths, bool writable,
         return error_new(WEAVE_USAGE, "only a store can be written to; 'import' makes one");
     else
         TRY(open_inputs(source, paths, options_or_defaults(options)));
+    if (options && (options->derive || options->derive_from)) {
+        const struct trace *trace;
+        TRY(source_trace(source, &trace));
+        TRY(derivation_update(&source->store, &trace->definitions, options));
+    }
     *opened = steal(source);
     return NULL;
 }

@@ -4,6 +4,7 @@
 
 #include "base/staging.h"
 #include "base/work.h"
+#include "derive/tables.h"
 #include "import/import.h"
 #include "store/statement.h"
 #include "store/stream.h"
@@ -66,6 +67,7 @@ static struct weave_error *create_store(const char *const *inputs, const char *p
     scoped_store struct store store = {0};
     TRY(store_create(&store, staging.path, staging.target, NULL));
     TRY(store_write(&store, trace, STORE_ALL));
+    TRY(derivation_update(&store, &trace->definitions, options));
     store_close(&store);
     TRY(check_cancelled(options));
     TRY(staging_publish(&staging, options->force));
@@ -123,6 +125,7 @@ static struct weave_error *add_to_store(const char *const *inputs, const char *p
     TRY(kept_archives_begin(&kept, resolved));
     TRY(import_trace(inputs, &(struct import_site){resolved, kept.own}, options, trace));
     TRY(store_write(&store, trace, STORE_ALL));
+    TRY(derivation_update(&store, &trace->definitions, options));
     TRY(check_cancelled(options));
     TRY(store_execute(&store, "COMMIT"));
     kept.succeeded = true;

@@ -11,7 +11,9 @@ static uint64_t find_sequence(const struct definitions *set, const struct event 
         id = event->rma_collective_end.window;
         comm = id == UNDEFINED ? UNDEFINED : set->lists[SPACE_RMA_WIN][id].rma_win.comm;
     }
-    *sequence = id << 8 | event->kind;
+    /* Tracers differ on whose communicator a handle is made on, which must not upset the others. */
+    bool of_handles = event->mpi_collective_end.operation >= OTF2_COLLECTIVE_OP_CREATE_HANDLE;
+    *sequence = (id << 1 | of_handles) << 8 | event->kind;
     return comm;
 }
 

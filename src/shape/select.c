@@ -4,6 +4,7 @@
 
 #include "base/quantity.h"
 #include "shape/cut.h"
+#include "sql/session.h"
 #include "store/statement.h"
 
 /* Leaves `*tick` as it is if there is no `text`. */
@@ -156,6 +157,7 @@ struct weave_error *cut_select(struct cut *cut, const struct store *store,
 {
     const struct trace *trace = &cut->source;
     TRY(select_window(cut, options));
+    TRY(session_begin(store, options, NULL));
     cut->dropped_regions =
         allocate_array(bool, definitions_count(&trace->definitions, SPACE_REGION) + 1);
     TRY(choose(&(struct choice){trace, store, "--drop-regions", "region", SPACE_REGION,

@@ -1,5 +1,6 @@
 #include "shape/shape.h"
 
+#include "derive/tables.h"
 #include "shape/cut.h"
 #include "shape/spans.h"
 
@@ -33,21 +34,23 @@ static struct weave_error *plan_cut(struct shape *shape, const struct store *sto
 struct weave_error *shape_plan(struct shape *shape, const struct store *store, struct trace *trace,
                                const struct weave_options *options)
 {
-    shape->source = trace;
+    shape->source = shape->shaped = trace;
+    TRY(derivation_load(&shape->derivation, store, &trace->definitions, options));
     if (options->from || options->to || options->locations || options->drop_regions ||
         options->reader)
         TRY(plan_cut(shape, store, trace, options));
+    metrics_add(&shape->added, &shape->derivation, trace);
     return NULL;
 }
 
 bool shape_is_neutral(const struct shape *shape)
 {
-    return !shape->cut;
+    return !shape->cut && !shape->added.concerned;
 }
 
 bool shape_passes_through(const struct shape *shape, uint64_t location)
 {
-    return !shape->cut;
+    return !shape->cut && !(shape->added.concerned && shape->added.concerned[location]);
 }
 
 static void edits_free(struct edits *edits)
@@ -86,5 +89,7 @@ void shape_free(struct shape *shape)
 {
     if (shape->cut)
         cut_free(shape->cut);
+    metrics_free(&shape->added);
+    derivation_free(&shape->derivation);
     *shape = (struct shape){0};
 }

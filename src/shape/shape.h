@@ -4,20 +4,25 @@
  * events go and which are put in. shape/stream.h then plays that plan. */
 #pragma once
 
+#include "shape/metrics.h"
 #include "store/store.h"
 
 struct shape {
     /* The trace that events are read from: the caller's own, unless there is a cut. */
     const struct trace *source;
-    struct cut *cut; /* NULL unless the options ask for one. */
+    const struct trace *shaped; /* The caller's. */
+    struct cut *cut;            /* NULL unless the options ask for one. */
     /* The kinds of event of which some were cut, or may have been among those never read. */
     bool cut_kinds[EVENT_KIND_END];
+    struct derivation derivation;
+    struct added_metrics added;
 };
 
 #define scoped_shape scoped(shape_free)
 
 /* `trace` was read from `store`. Makes it describe the shaped trace: its definitions, timeline,
- * event counts and findings. From here on its events are read through shaped streams only. */
+ * findings and event counts, which lack derived samples. From here on its events are read through
+ * shaped streams only. */
 struct weave_error *shape_plan(struct shape *shape, const struct store *store, struct trace *trace,
                                const struct weave_options *options);
 void shape_free(struct shape *shape);

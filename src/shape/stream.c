@@ -25,6 +25,8 @@ struct weave_error *shaped_stream_open(struct shaped_stream *stream, const struc
                                        uint64_t location)
 {
     stream->cut = shape->cut;
+    stream->added = shape->added.concerned ? &shape->added : NULL;
+    stream->sampler = (struct sampler){&shape->derivation, &shape->shaped->definitions};
     if (!shape->cut)
         return stream_open(&stream->input, shape->source, location);
     location = shape->cut->locations[location];
@@ -38,6 +40,7 @@ void shaped_stream_close(struct shaped_stream *stream)
 {
     stream_close(&stream->input);
     event_copy_free(&stream->copy);
+    sampler_free(&stream->sampler);
 }
 
 /* The number of the input's event at which reading has to pause. */
@@ -72,7 +75,7 @@ static bool next_edited(struct shaped_stream *stream, struct event *event)
     }
 }
 
-bool shaped_stream_next(struct shaped_stream *stream, struct event *event)
+static bool next_after_cut(struct shaped_stream *stream, struct event *event)
 {
     const struct cut *cut = stream->cut;
     if (!cut)
@@ -87,8 +90,50 @@ bool shaped_stream_next(struct shaped_stream *stream, struct event *event)
     return true;
 }
 
+/* Takes the next of the last Metric event's derived samples that is exported. */
+static bool next_derived(struct shaped_stream *stream, struct event *event)
+{
+    const struct derived_sample *samples = stream->sampler.samples;
+    while (stream->sample < arrlenu(samples)) {
+        struct derived_sample sample = samples[stream->sample++];
+        uint64_t metric = stream->added->targets[stream->sampled_metric][sample.metric];
+        if (metric == UNDEFINED)
+            continue;
+        stream->item[0] = OTF2_TYPE_DOUBLE;
+        stream->item[1] = double_to_bits(sample.value);
+        *event = (struct event){stream->sampled_time, EVENT_METRIC, .item_count = 1,
+                                .items = stream->item, .metric = {metric}};
+        return true;
+    }
+    return false;
+}
+
+bool shaped_stream_next(struct shaped_stream *stream, struct event *event)
+{
+    if (!stream->added)
+        return next_after_cut(stream, event);
+    if (next_derived(stream, event))
+        return true;
+    while (next_after_cut(stream, event)) {
+        if (event->kind != EVENT_METRIC || event->metric.metric == UNDEFINED)
+            return true;
+        if (stream->added->superseded[event->metric.metric])
+            continue;
+        if (stream->added->targets[event->metric.metric]) {
+            sampler_feed(&stream->sampler, event);
+            stream->sampled_metric = event->metric.metric;
+            stream->sampled_time = event->time;
+            stream->sample = 0;
+        }
+        return true;
+    }
+    return false;
+}
+
 size_t shaped_stream_calls(struct shaped_stream *stream, struct call *calls, size_t room)
 {
+    if (stream->sample < arrlenu(stream->sampler.samples))
+        return 0;
     const struct event_set dropped = stream->cut ? stream->edits->dropped : (struct event_set){0};
     const uint64_t *regions = stream->cut ? stream->cut->new_ids[SPACE_REGION] : NULL;
     uint64_t stop = stream->cut ? next_stop(stream) : UINT64_MAX;

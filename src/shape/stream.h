@@ -22,6 +22,12 @@ struct shaped_stream {
     size_t insertion; /* The next one. */
     uint64_t context; /* The calling context of the events so far. */
     struct event copy;
+
+    const struct added_metrics *added; /* NULL if there are none. */
+    struct sampler sampler;
+    uint64_t sampled_metric, sampled_time; /* Of the event that the sampler took last. */
+    size_t sample;                         /* The next of those that it gave. */
+    uint64_t item[2];
 };
 
 #define scoped_shaped_stream scoped(shaped_stream_close)

@@ -26,8 +26,7 @@ static void drop_call(struct survey *survey, enum event_kind kind)
         return;
     survey_drop(survey, survey->number, kind);
     for_each (reading, survey->readings)
-        if (reading->event.time == survey->time &&
-            survey->number - reading->number <= arrlenu(survey->readings))
+        if (reading->event.time == survey->time && reading->number > survey->last_call)
             survey_drop(survey, reading->number, EVENT_METRIC);
 }
 
@@ -40,6 +39,7 @@ ALWAYS_INLINE void enter(struct survey *survey, struct open_call frame, uint64_t
         drop_call(survey, EVENT_ENTER);
         survey->edits->tallies[TALLY_CALLS] += survey->inside;
     }
+    survey->last_call = survey->number;
 }
 
 static void leave_out_of_turn(struct survey *survey, uint64_t id, bool is_context)
@@ -65,6 +65,7 @@ ALWAYS_INLINE void leave(struct survey *survey, uint64_t id, bool is_context)
         leave_out_of_turn(survey, id, is_context);
     else if (unlikely(survey_pop(survey).dropped))
         drop_call(survey, EVENT_LEAVE);
+    survey->last_call = survey->number;
 }
 
 static void visit_enter(struct survey *survey, const struct event *event)

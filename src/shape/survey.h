@@ -26,6 +26,7 @@ struct survey {
     struct edits *edits;
 
     uint64_t number, time; /* Of the event at hand. */
+    uint64_t last_call;    /* The number of the last event that entered or left. */
     bool inside;           /* The window has begun. */
     struct open_call *frames;
     struct attribute *attributes; /* Of the frames, in a row. */
