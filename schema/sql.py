@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Iterator
 
 from table import Field, Record, Table
+from views import expand_views
 
 
 def column(table: Table, field: Field) -> str:
@@ -35,7 +36,7 @@ def schema(table: Table) -> Iterator[str]:
     for record in table.definitions:
         if record.policy != "measured":
             yield from definition_tables(table, record)
-    yield (directory / "views.sql").read_text()
+    yield from expand_views(table, (directory / "views.sql").read_text())
 
 
 def schema_literal(table: Table) -> Iterator[str]:

@@ -128,6 +128,12 @@ CREATE TABLE derived_dependencies (
   direct INTEGER NOT NULL           -- whether the expression names it
 );
 
+-- What each table held after the last import, to notice edits.
+CREATE TABLE table_digest (
+  name TEXT NOT NULL,
+  digest INTEGER NOT NULL
+);
+
 -- enums.tbl
 CREATE TABLE enum_name (
   type TEXT,

@@ -64,7 +64,8 @@ struct weave_error *import_trace(const char *const *arguments, const struct impo
     trace->align = options->align ? options->align : trace->align;
     trace->mpi_ranks |= options->mpi_ranks;
     trace->salvage |= options->salvage;
-    TRY(discover_inputs(arguments, site->output, &trace->inputs));
+    if (arguments || !trace->inputs)
+        TRY(discover_inputs(arguments, site->output, &trace->inputs));
     TRY(apply_clock_options(trace->inputs, options));
 
     scoped_unifier struct unifier unifier;

@@ -11,7 +11,7 @@ struct import_site {
 };
 
 /* Reads, unifies, measures and places the inputs. The trace is empty, or has the inputs of an
- * earlier import, each with only what the user said about it. */
+ * earlier import, each with only what the user said about it; then `arguments` may be NULL. */
 struct weave_error *import_trace(const char *const *arguments, const struct import_site *site,
                                  const struct weave_options *options, struct trace *trace);
 

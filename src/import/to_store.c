@@ -1,10 +1,11 @@
 /* weave_import. Adding to a store imports its inputs again, with the new ones after them, so the
- * result is that of one import of them all. */
+ * result is that of one import of them all, with the names that the user has changed since. */
 #include <unistd.h>
 
 #include "base/staging.h"
 #include "base/work.h"
 #include "derive/tables.h"
+#include "import/edits.h"
 #include "import/import.h"
 #include "store/statement.h"
 #include "store/stream.h"
@@ -68,6 +69,7 @@ static struct weave_error *create_store(const char *const *inputs, const char *p
     TRY(store_create(&store, staging.path, staging.target, NULL));
     TRY(store_write(&store, trace, STORE_ALL));
     TRY(derivation_update(&store, &trace->definitions, options));
+    TRY(edits_note_import(&store));
     store_close(&store);
     TRY(check_cancelled(options));
     TRY(staging_publish(&staging, options->force));
@@ -83,32 +85,50 @@ static struct weave_error *verify_location(struct work *work, size_t location)
     return stream_open(&stream, work->context, location);
 }
 
-/* Starts `trace` with what the user said about the store's inputs, which must be unchanged. */
-static struct weave_error *recall_inputs(const struct store *store,
-                                         const struct weave_options *options, struct trace *trace)
+/* Reads the store, whose inputs must be unchanged. */
+static struct weave_error *read_extensible(const struct store *store,
+                                           const struct weave_options *options, struct trace *old)
 {
-    scoped_trace struct trace old = {0};
-    TRY(store_read(store, &old));
-    if (old.exported.anchor_path)
+    TRY(store_read(store, old));
+    if (old->exported.anchor_path)
         return error_new(
             WEAVE_INVALID,
             "%s: describes the exported trace %s, and takes no more inputs; merge that "
             "trace with them instead",
-            store->name, old.exported.anchor_path);
-    struct work work = {options, "verifying", .context = &old, .run = verify_location};
-    TRY(work_run(&work, trace_location_count(&old)));
+            store->name, old->exported.anchor_path);
+    struct work work = {options, "verifying", .context = old, .run = verify_location};
+    return work_run(&work, trace_location_count(old));
+}
 
-    trace->align = old.align;
-    trace->mpi_ranks = old.mpi_ranks;
-    trace->salvage = old.salvage;
-    for_each (input, old.inputs) {
-        struct input recalled = {steal(input->label), steal(input->path), steal(input->format),
-                                 steal(input->anchor_path)};
+/* Starts `trace` with what the user said about the store's inputs. */
+static void recall_inputs(const struct trace *old, struct trace *trace)
+{
+    trace->align = old->align;
+    trace->mpi_ranks = old->mpi_ranks;
+    trace->salvage = old->salvage;
+    for_each (input, old->inputs) {
+        struct input recalled = {text_copy(input->label), text_copy(input->path),
+                                 text_copy(input->format), text_copy(input->anchor_path)};
         recalled.clock.chosen_resolution = input->clock.chosen_resolution;
         recalled.clock.shift_ns = input->clock.shift_ns;
         arrput(trace->inputs, recalled);
     }
-    return NULL;
+}
+
+/* What was edited shows against an import of the old inputs alone. */
+static struct weave_error *carry_edits(const struct store *store, const struct trace *old,
+                                       const char *archives, const struct weave_options *options,
+                                       struct trace *trace)
+{
+    scoped_free char *prefix = path_join(archives, "original-");
+    scoped_temporary char *scratch = NULL;
+    TRY(directory_create_unique(prefix, &scratch));
+    scoped_trace struct trace original = {0};
+    recall_inputs(old, &original);
+    struct weave_options plain = {.threads = options->threads, .cancel = options->cancel};
+    TRY(import_trace(NULL, &(struct import_site){.archives = scratch}, &plain, &original));
+    TRY(edits_carry(store, old, &original, trace));
+    return store_write(store, trace, STORE_DEFINITIONS);
 }
 
 static struct weave_error *add_to_store(const char *const *inputs, const char *path,
@@ -120,11 +140,18 @@ static struct weave_error *add_to_store(const char *const *inputs, const char *p
     scoped_store struct store store = {0};
     TRY(store_open(&store, path, true));
     TRY(store_execute(&store, "BEGIN IMMEDIATE"));
-    TRY(recall_inputs(&store, options, trace));
+    scoped_trace struct trace old = {0};
+    TRY(read_extensible(&store, options, &old));
+    bool edited;
+    TRY(edits_detect(&store, &edited));
+    recall_inputs(&old, trace);
     scoped_kept_archives struct kept_archives kept = {0};
     TRY(kept_archives_begin(&kept, resolved));
     TRY(import_trace(inputs, &(struct import_site){resolved, kept.own}, options, trace));
     TRY(store_write(&store, trace, STORE_ALL));
+    TRY(edits_note_import(&store));
+    if (edited)
+        TRY(carry_edits(&store, &old, kept.own, options, trace));
     TRY(derivation_update(&store, &trace->definitions, options));
     TRY(check_cancelled(options));
     TRY(store_execute(&store, "COMMIT"));
