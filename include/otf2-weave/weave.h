@@ -44,6 +44,17 @@ enum weave_align { WEAVE_ALIGN_AUTO, WEAVE_ALIGN_WALL, WEAVE_ALIGN_SHARED, WEAVE
 
 enum weave_reader { WEAVE_READER_ANY, WEAVE_READER_SCALASCA, WEAVE_READER_VITE };
 
+/* Processes that share a file system, such as MPI's ranks. All make the same call of weave_merge or
+ * weave_export, and share its work. The outcome is rank 0's to report. */
+struct weave_team {
+    int rank, size;
+    /* These wait until they are done, and return false if the other rank cannot be reached. What is
+     * received is the library's to free. */
+    bool (*send)(void *context, int rank, const void *data, size_t size);
+    bool (*receive)(void *context, int rank, void **data, size_t *size);
+    void *context;
+};
+
 /* Zero is the default of every member, and each call reads only those that concern it. A list of
  * texts ends with NULL. */
 struct weave_options {
@@ -57,6 +68,8 @@ struct weave_options {
     /* Exporting */
     const char *name; /* Of the anchor file, without ".otf2". The default is "traces". */
     bool force;       /* Replace an earlier output. */
+    bool link;        /* Share the event files with the inputs where that can be done. */
+    const struct weave_team *team;
 
     /* Shaping an export. A choice is a glob of names, or an SQL query for ids. */
     const char *from, *to;           /* "1.5ms", from the start of the trace */

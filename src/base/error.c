@@ -55,6 +55,12 @@ struct weave_error *error_first(struct weave_error *first, struct weave_error *s
     return first;
 }
 
+struct weave_error *error_cause(struct weave_error *first, struct weave_error *second)
+{
+    bool yields = first && second && first->code == WEAVE_CANCELLED;
+    return yields ? error_first(second, first) : error_first(first, second);
+}
+
 enum weave_code weave_error_code(const struct weave_error *error)
 {
     return error->code;

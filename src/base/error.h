@@ -21,6 +21,9 @@ struct weave_error *error_as_damage(struct weave_error *error);
 /* Returns the earlier of two outcomes that is an error, and frees the other. */
 struct weave_error *error_first(struct weave_error *first, struct weave_error *second);
 
+/* The same, but a cancellation yields to an error, which may be what brought it about. */
+struct weave_error *error_cause(struct weave_error *first, struct weave_error *second);
+
 /* Returns from the calling function if `call` fails. */
 #define TRY(call)                                                                                  \
     do {                                                                                           \

@@ -5,7 +5,9 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <libgen.h>
+#include <linux/fs.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 struct weave_error *file_open(struct file *file, const char *path)
@@ -68,6 +70,18 @@ void file_release(struct file *file)
     if (file->path)
         close(file->descriptor);
     free(steal(file->path));
+}
+
+bool file_share(const struct file *file, const char *path)
+{
+    if (linkat(AT_FDCWD, file->path, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0)
+        return true;
+    scoped_file struct file copy = {0};
+    weave_error_free(file_create(&copy, path));
+    bool cloned = copy.path && ioctl(copy.descriptor, FICLONE, file->descriptor) == 0;
+    if (copy.path && !cloned)
+        unlink(path);
+    return cloned;
 }
 
 struct weave_error *file_load(const char *path, size_t slack, uint8_t **data, size_t *size)

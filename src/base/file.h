@@ -24,6 +24,10 @@ struct weave_error *file_write_at(const struct file *file, const void *data, siz
 struct weave_error *file_close(struct file *file);
 void file_release(struct file *file);
 
+/* Makes `path` a hard link to the file, or else a copy that shares its blocks. Returns whether the
+ * file system allowed either. */
+bool file_share(const struct file *file, const char *path);
+
 /* Reads a whole file into an allocation that has `slack` zero bytes after it. */
 struct weave_error *file_load(const char *path, size_t slack, uint8_t **data, size_t *size);
 struct weave_error *file_save(const char *path, const void *data, size_t size);

@@ -1,7 +1,10 @@
 #include "base/work.h"
 
 #include <sched.h>
+#include <time.h>
 #include <unistd.h>
+
+#include "base/file.h"
 
 unsigned thread_count(const struct weave_options *options)
 {
@@ -26,6 +29,14 @@ void summary_line(const struct weave_options *options, const char *format, ...)
     options->on_summary(options->context, line);
 }
 
+/* Looks once a second, to spare the file system's servers. */
+static bool stopped_elsewhere(struct work *work)
+{
+    long long now = work->stop_file ? time(NULL) : 0;
+    return now && atomic_exchange(&work->stop_checked_at, now) != now &&
+           path_exists(work->stop_file);
+}
+
 struct weave_error *work_advance(struct work *work, uint64_t amount)
 {
     const struct weave_options *options = work->options;
@@ -37,6 +48,8 @@ struct weave_error *work_advance(struct work *work, uint64_t amount)
             pthread_mutex_unlock(&work->progress_lock);
         }
     }
+    if (stopped_elsewhere(work))
+        return error_new(WEAVE_CANCELLED, "stopped, because another rank failed");
     return check_cancelled(options);
 }
 
@@ -69,7 +82,7 @@ static void record_failure(struct work *work, size_t job, struct weave_error *er
 {
     pthread_mutex_lock(&work->lock);
     bool earlier = !work->error || job < work->failed_job;
-    work->error = earlier ? error_first(error, work->error) : error_first(work->error, error);
+    work->error = earlier ? error_cause(error, work->error) : error_cause(work->error, error);
     work->failed_job = earlier ? job : work->failed_job;
     work->failed = true;
     pthread_cond_broadcast(&work->turn);
@@ -99,11 +112,15 @@ struct weave_error *work_run(struct work *work, size_t count)
     /* The calling thread works too, so a refused thread only costs time. */
     scoped_array pthread_t *helpers = NULL;
     size_t threads = MIN(thread_count(work->options), count);
+    if (work->max_threads)
+        threads = MIN(threads, work->max_threads);
     for (pthread_t thread;
          arrlenu(helpers) + 1 < threads && pthread_create(&thread, NULL, take_jobs, work) == 0;)
         arrput(helpers, thread);
     take_jobs(work);
     for_each (thread, helpers)
         pthread_join(*thread, NULL);
+    if (work->error && work->stop_file)
+        weave_error_free(file_save(work->stop_file, "", 0));
     return work->error;
 }

@@ -6,6 +6,9 @@
 
 #include "base/text.h"
 
+/* More threads than this would only wait for their turns, each with a job's memory. */
+enum { MAX_COMMITTING_THREADS = 4 };
+
 struct work {
     /* Set by the caller. */
     const struct weave_options *options;
@@ -16,7 +19,13 @@ struct work {
     /* Optional. Follows each successful run, one job at a time and in the order of the jobs. */
     struct weave_error *(*commit)(struct work *work, size_t job);
 
+    /* Optional. The work creates this file when it fails, and is cancelled once another process
+     * has. */
+    const char *stop_file;
+    unsigned max_threads; /* Optional. */
+
     /* Private. */
+    atomic_llong stop_checked_at;
     size_t job_count, committed, failed_job;
     atomic_size_t next_job;
     atomic_uint_fast64_t done;

@@ -30,6 +30,7 @@ struct command {
     const struct cli_option *options[8]; /* Lists that end with a zeroed option. */
     size_t min_operands, max_operands;
     bool needs_output;
+    bool shares_work;  /* Among the ranks that mpirun starts. */
     bool runs_program; /* Options end at the first operand, and signals are the command's affair. */
     /* `operands` ends with NULL. `*status` is the exit status if there is no error. */
     struct weave_error *(*run)(const char *const *operands, int *status);

@@ -16,5 +16,6 @@ const struct command export_command = {
     .min_operands = 1,
     .max_operands = 1,
     .needs_output = true,
+    .shares_work = true,
     .run = run,
 };

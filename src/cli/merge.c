@@ -16,5 +16,6 @@ const struct command merge_command = {
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
     .needs_output = true,
+    .shares_work = true,
     .run = run,
 };

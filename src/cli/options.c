@@ -24,6 +24,9 @@ const struct cli_option export_options[] = {
     {"name", 0, OPTION_TEXT, &settings.name, "NAME",
      "write NAME.otf2 and NAME.db (default: traces)"},
     {"force", 'f', OPTION_FLAG, &settings.force, NULL, "replace an earlier output"},
+    {"link", 0, OPTION_FLAG, &settings.link, NULL,
+     "share the event files with the inputs, by hard links, where that can\n"
+     "be done; readers must then apply local definitions"},
     {0},
 };
 

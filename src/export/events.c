@@ -1,129 +1,126 @@
 #include "export/events.h"
 
-#include "base/work.h"
-#include "export/transcode.h"
+#include "export/followers.h"
+#include "export/link.h"
+#include "export/rewrite.h"
+#include "export/split.h"
 #include "otf2/event_writer.h"
-#include "shape/stream.h"
 
-struct event_export {
-    const struct trace *trace;
-    const struct shape *shape;
-    const char *anchor_path;
-    const struct anchor *anchor;
-    struct exported_location *results;
-    const struct event_file **order; /* Largest first, so that the threads end together. */
+/* What a location costs besides its events, in bytes of events. */
+enum { LOCATION_WEIGHT = 64 << 10 };
+
+struct exported_location *exported_locations_new(const struct trace *trace)
+{
+    struct exported_location *results = NULL;
+    arrsetcap(results, trace_location_count(trace));
+    for_each (file, trace->files) {
+        struct event_file new = {.input = file->input,
+                                 .source_id = (uint64_t)(file - trace->files)};
+        arrput(results, (struct exported_location){new});
+    }
+    return results;
+}
+
+void exported_locations_free(struct exported_location **results)
+{
+    for_each (result, *results)
+        findings_free(&result->findings);
+    arrfree(*results);
+}
+
+struct jobs {
+    const struct event_stage *stage;
+    const uint64_t *locations;
+    uint64_t split; /* The location that all threads work on afterwards, or UNDEFINED. */
 };
-
-static bool fill_shaped_chunk(struct shaped_stream *stream, struct event_encoder *encoder,
-                              struct event *event)
-{
-    for (struct call calls[256];;) {
-        size_t room = encoder->at < encoder->limit ? (size_t)(encoder->limit - encoder->at) : 0;
-        size_t count =
-            shaped_stream_calls(stream, calls, MIN(COUNT_OF(calls), room / MAX_CALL_SIZE));
-        struct event_encoder copy = *encoder;
-        for (size_t i = 0; i < count; i++)
-            encode_call(&copy, calls[i]);
-        *encoder = copy;
-
-        if (!shaped_stream_next(stream, event))
-            return false;
-        if (!encode_event(encoder, event))
-            return true;
-    }
-}
-
-static struct weave_error *copy_events(struct work *work, struct shaped_stream *shaped, bool plain,
-                                       struct event_writer *writer, struct event_file *file)
-{
-    struct stream *stream = &shaped->input;
-    uint64_t reported = stream->reader.number;
-    for (struct event event; plain ? transcode_chunk(stream, &writer->encoder, &event)
-                                   : fill_shaped_chunk(shaped, &writer->encoder, &event);) {
-        if (writer->encoder.number == 0)
-            file->first_time = file->first_raw_time = event.time;
-        TRY(event_write_in_new_chunk(writer, &event));
-        TRY(work_advance(work, stream->reader.number - reported));
-        reported = stream->reader.number;
-    }
-    TRY(stream_error(stream));
-    file->events = writer->encoder.number;
-    file->last_time = writer->encoder.time;
-    return work_advance(work, stream->reader.number - reported);
-}
 
 static struct weave_error *export_location(struct work *work, size_t job)
 {
-    const struct event_export *export = work->context;
-    uint64_t location = (uint64_t)(export->order[job] - export->trace->files);
-    struct exported_location *result = &export->results[location];
-    struct event_file *file = &result->file;
-    *file = (struct event_file){.input = export->order[job]->input, .source_id = location};
-
-    scoped_shaped_stream struct shaped_stream shaped = {0};
-    TRY(shaped_stream_open(&shaped, export->shape, location));
-    struct stream *stream = &shaped.input;
-    scoped_free char *path = archive_location_path(export->anchor_path, location, "evt");
-    scoped_event_writer struct event_writer writer = {0};
-    TRY(event_writer_open(&writer, path, export->anchor->event_chunk_size));
-    TRY(copy_events(work, &shaped, shape_passes_through(export->shape, location), &writer, file));
-    TRY(event_writer_finish(&writer));
-
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return error_from_errno("cannot write %s", path);
-    file->size = writer.size;
-    file->modified = modification_time(&status);
-    memcpy(result->kinds, stream->kinds, sizeof result->kinds);
-    findings_free(&result->findings);
-    result->findings = steal(stream->findings);
-    findings_add(&result->findings, "unknown_fields", stream->reader.extended_records,
-                 "%s has events with fields of an OTF2 version after 3.0, which are left out",
-                 stream->reader.file.path);
-
-    /* Some readers ignore local definitions and others fail without them, so they are empty. */
-    scoped_free char *local_path = archive_location_path(export->anchor_path, location, "def");
-    struct local_definitions none = {0};
-    TRY(local_definitions_write(&none, local_path, OTF2_CHUNK_SIZE_MIN));
-    file->local_digest = none.digest;
-    return NULL;
+    const struct jobs *jobs = work->context;
+    const struct event_stage *stage = jobs->stage;
+    uint64_t location = jobs->locations[job];
+    if (stage->options->link)
+        TRY(link_location(stage, location));
+    if (stage->results[location].linking == LINKED)
+        return work_advance(work, stage->trace->files[location].events);
+    return location == jobs->split ? NULL : rewrite_location(stage, location, work);
 }
 
-static int largest_first(const void *left, const void *right)
+static int largest_first(const void *left, const void *right, void *files)
 {
-    const struct event_file *a = *(const void *const *)left, *b = *(const void *const *)right;
-    uint64_t a_chunks = a->size / DEFAULT_CHUNK_SIZE, b_chunks = b->size / DEFAULT_CHUNK_SIZE;
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    uint64_t a_chunks = ((const struct event_file *)files)[a].size / DEFAULT_CHUNK_SIZE;
+    uint64_t b_chunks = ((const struct event_file *)files)[b].size / DEFAULT_CHUNK_SIZE;
     return a_chunks != b_chunks ? COMPARE(b_chunks, a_chunks) : COMPARE(a, b);
 }
 
-static struct weave_error *write_locations(struct event_export *export,
-                                           const struct weave_options *options)
+/* Largest first, so that the threads end together. */
+static uint64_t *own_locations(const struct event_stage *stage)
 {
-    scoped_free char *directory = archive_path(export->anchor_path, "");
-    path_remove(directory);
-    TRY(directory_create(directory));
-    struct work work = {options, "writing", trace_event_count(export->trace), export,
-                        export_location};
-    return work_run(&work, arrlenu(export->order));
+    scoped_array uint64_t *all = NULL;
+    for (uint64_t location = 0; location < trace_location_count(stage->trace); location++)
+        arrput(all, location);
+    if (all)
+        qsort_r(all, arrlenu(all), sizeof *all, largest_first, stage->trace->files);
+    scoped_array uint64_t *weights = NULL;
+    for_each (location, all)
+        arrput(weights, stage->trace->files[*location].size + LOCATION_WEIGHT);
+
+    uint64_t *own = NULL;
+    for (struct share share = team_share(stage->options, weights); share.first < share.end;)
+        arrput(own, all[share.first++]);
+    return own;
 }
 
-struct weave_error *export_events(const struct trace *trace, const struct shape *shape,
-                                  const char *anchor_path, struct anchor *anchor,
-                                  const struct weave_options *options,
-                                  struct exported_location *results)
+static struct weave_error *export_locations(const struct event_stage *stage,
+                                            const uint64_t *locations, const char *stop_file)
 {
-    scoped_array const struct event_file **order = NULL;
-    for_each (file, trace->files)
-        arrput(order, file);
-    array_sort(order, largest_first);
-    struct event_export export = {trace, shape, anchor_path, anchor, results, order};
+    struct jobs jobs = {stage, locations, location_to_split(stage)};
+    struct work work = {stage->options, "writing",       1,
+                        &jobs,          export_location, .stop_file = stop_file};
+    bool splits = false;
+    for_each (location, locations) {
+        work.total += stage->trace->files[*location].events;
+        splits |= *location == jobs.split;
+    }
+    TRY(work_run(&work, arrlenu(locations)));
+    if (splits && stage->results[jobs.split].linking != LINKED)
+        return split_location(stage, jobs.split, stop_file);
+    return NULL;
+}
 
-    anchor->event_chunk_size = DEFAULT_CHUNK_SIZE;
-    struct weave_error *error = write_locations(&export, options);
+struct weave_error *export_share(const struct event_stage *stage, uint64_t **done)
+{
+    *done = own_locations(stage);
+    scoped_free char *stop_file = archive_path(stage->anchor_path, "/stop");
+    return export_locations(stage, *done, has_team(stage->options) ? stop_file : NULL);
+}
+
+static struct weave_error *fill_directory(struct event_stage *stage)
+{
+    scoped_free char *directory = archive_path(stage->anchor_path, "");
+    path_remove(directory);
+    TRY(directory_create(directory));
+    exported_locations_free(&stage->results);
+    stage->results = exported_locations_new(stage->trace);
+
+    TRY(order_export(stage));
+    scoped_array uint64_t *done = NULL;
+    struct weave_error *error = export_share(stage, &done);
+    return error_cause(error, collect_export(stage));
+}
+
+struct weave_error *export_events(struct event_stage *stage)
+{
+    stage->event_chunk_size = DEFAULT_CHUNK_SIZE;
+    stage->definition_chunk_size = OTF2_CHUNK_SIZE_MIN;
+    if (stage->options->link)
+        TRY(choose_chunk_sizes_for_links(stage));
+    struct weave_error *error = fill_directory(stage);
     if (!error || weave_error_code(error) != WEAVE_LIMIT)
         return error;
     /* Readers hold a chunk per location, so only a trace with a huge event gets large ones. */
     weave_error_free(error);
-    anchor->event_chunk_size = OTF2_CHUNK_SIZE_MAX;
-    return write_locations(&export, options);
+    stage->event_chunk_size = OTF2_CHUNK_SIZE_MAX;
+    return fill_directory(stage);
 }

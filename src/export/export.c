@@ -1,7 +1,9 @@
 /* weave_export and weave_merge. */
 #include "base/work.h"
+#include "export/followers.h"
 #include "export/otf2.h"
 #include "export/output.h"
+#include "import/convert.h"
 #include "import/import.h"
 #include "store/summary.h"
 
@@ -24,20 +26,22 @@ static struct weave_error *export_store(const struct store *store, const struct 
     TRY(check_spares_inputs(staging->target, &trace));
     scoped_shape struct shape shape = {0};
     TRY(shape_plan(&shape, store, &trace, options));
-    TRY(export_otf2(store, &trace, &shape, staging, options));
+    scoped_free char *note = NULL;
+    TRY(export_otf2(store, &trace, &shape, staging, options, &note));
 
     TRY(check_cancelled(options));
     TRY(check_output(output, options->force));
     TRY(staging_publish(staging, options->force));
     scoped_free char *anchor = output_anchor(output, options);
     trace_summarise(&trace, anchor, options);
+    if (note)
+        summary_line(options, "%s", note);
     return NULL;
 }
 
-struct weave_error *weave_export(const char *store_path, const char *output,
-                                 const struct weave_options *options)
+static struct weave_error *lead_export(const char *store_path, const char *output,
+                                       const struct weave_options *options)
 {
-    options = options_or_defaults(options);
     scoped_store struct store store = {0};
     TRY(store_open(&store, store_path, false));
     scoped_staging struct staging staging = {0};
@@ -48,14 +52,38 @@ struct weave_error *weave_export(const char *store_path, const char *output,
     return export_store(&store, &staging, output, options);
 }
 
-struct weave_error *weave_merge(const char *const *inputs, const char *output,
-                                const struct weave_options *options)
+static struct weave_error *lead_merge(const char *const *inputs, const char *output,
+                                      const struct weave_options *options)
 {
-    options = options_or_defaults(options);
     scoped_staging struct staging staging = {0};
     TRY(begin_output(&staging, output, options));
     scoped_store struct store store = {0};
     struct import_site site = {staging.target, staging.directory};
     TRY(import_temporarily(inputs, &site, options, &store));
     return export_store(&store, &staging, output, options);
+}
+
+static struct weave_error *obey(enum order kind, struct message *order,
+                                const struct weave_options *options, struct message *answer)
+{
+    return kind == ORDER_CONVERT ? follow_conversion(order, options)
+                                 : follow_export(order, options, answer);
+}
+
+struct weave_error *weave_export(const char *store, const char *output,
+                                 const struct weave_options *options)
+{
+    options = options_or_defaults(options);
+    if (has_team(options) && options->team->rank > 0)
+        return team_follow(options, obey);
+    return team_dismiss(options, lead_export(store, output, options));
+}
+
+struct weave_error *weave_merge(const char *const *inputs, const char *output,
+                                const struct weave_options *options)
+{
+    options = options_or_defaults(options);
+    if (has_team(options) && options->team->rank > 0)
+        return team_follow(options, obey);
+    return team_dismiss(options, lead_merge(inputs, output, options));
 }

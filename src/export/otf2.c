@@ -1,6 +1,7 @@
 #include "export/otf2.h"
 
 #include "derive/tables.h"
+#include "export/link.h"
 #include "export/properties.h"
 
 char *output_anchor(const char *directory, const struct weave_options *options)
@@ -37,34 +38,33 @@ static struct weave_error *write_definitions(struct trace *trace, const char *an
     return error;
 }
 
-static struct weave_error *write_archive(struct trace *trace, const struct shape *shape,
-                                         const char *anchor_path, struct anchor *anchor,
-                                         const struct weave_options *options)
+static struct weave_error *write_archive(struct trace *trace, struct event_stage *stage,
+                                         struct anchor *anchor, char **note)
 {
-    size_t count = trace_location_count(trace);
-    scoped_free struct exported_location *results = allocate_array(struct exported_location, count);
-    struct weave_error *error = export_events(trace, shape, anchor_path, anchor, options, results);
-    if (!error) {
-        adopt_files(trace, results);
-        withdraw_promises(trace, shape->cut_kinds);
-        merge_anchors(trace, results, anchor);
-    }
-    for (size_t i = 0; i < count; i++)
-        findings_free(&results[i].findings);
+    struct weave_error *error = export_events(stage);
+    scoped_exported_locations struct exported_location *results = stage->results;
     TRY(error);
-    TRY(trace_check_strict(trace, options));
-    return write_definitions(trace, anchor_path, anchor);
+    adopt_files(trace, results);
+    withdraw_promises(trace, stage->shape->cut_kinds);
+    merge_anchors(trace, results, anchor);
+    anchor->event_chunk_size = stage->event_chunk_size;
+    anchor->definition_chunk_size = stage->definition_chunk_size;
+    if (stage->options->link)
+        *note = describe_linking(results);
+    TRY(trace_check_strict(trace, stage->options));
+    return write_definitions(trace, stage->anchor_path, anchor);
 }
 
 struct weave_error *export_otf2(const struct store *store, struct trace *trace,
                                 const struct shape *shape, const struct staging *staging,
-                                const struct weave_options *options)
+                                const struct weave_options *options, char **note)
 {
     TRY(directory_create(staging->path));
     scoped_free char *anchor_path = output_anchor(staging->path, options);
     scoped(input_free) struct input exported = {.anchor_path =
                                                     output_anchor(staging->target, options)};
-    TRY(write_archive(trace, shape, anchor_path, &exported.anchor, options));
+    struct event_stage stage = {store, trace, shape, options, anchor_path};
+    TRY(write_archive(trace, &stage, &exported.anchor, note));
 
     struct stat status;
     if (stat(anchor_path, &status) != 0)

@@ -1,12 +1,13 @@
 /* Makes OTF2 archives of the inputs that are something else. */
 #pragma once
 
+#include "base/team.h"
 #include "store/trace.h"
 
-/* Where convert_input leaves the anchor of the archive. */
-char *converted_anchor(const char *directory);
+/* Converts those of an stb_ds array of inputs that have no anchor_path yet, into directories under
+ * `archives`: in threads, and on all ranks of a team. The findings are left in the archives. */
+struct weave_error *convert_inputs(struct input *inputs, const char *archives,
+                                   const struct weave_options *options);
 
-/* Creates `directory` and converts the input into it, going by its `format` and `files` alone. The
- * findings are left in the archive, so any process may do this for any other. */
-struct weave_error *convert_input(const struct input *input, const char *directory,
-                                  const struct weave_options *options);
+/* The other ranks' side of it. */
+struct weave_error *follow_conversion(struct message *order, const struct weave_options *options);

@@ -13,18 +13,12 @@
 struct reading {
     struct unifier *unifier;
     struct definitions *definitions; /* By input. */
-    const struct import_site *site;
 };
 
 static struct weave_error *read_input(struct work *work, size_t job)
 {
     struct reading *reading = work->context;
     struct input *input = &reading->unifier->trace->inputs[job];
-    if (!input->anchor_path) {
-        scoped_free char *directory = text_format("%s/%zu", reading->site->archives, job);
-        TRY(convert_input(input, directory, work->options));
-        input->anchor_path = converted_anchor(directory);
-    }
     struct stat status;
     if (stat(input->anchor_path, &status) == 0)
         input->anchor_modified = modification_time(&status);
@@ -42,14 +36,18 @@ static struct weave_error *unify_input(struct work *work, size_t job)
     return check_clock(&trace->inputs[job], (enum weave_align)trace->align);
 }
 
-static struct weave_error *unify_inputs(struct unifier *unifier, const struct import_site *site,
+static struct weave_error *unify_inputs(struct unifier *unifier,
                                         const struct weave_options *options)
 {
     size_t count = arrlenu(unifier->trace->inputs);
     scoped_free struct definitions *definitions = allocate_array(struct definitions, count);
-    struct reading reading = {unifier, definitions, site};
-    struct work work = {options, "reading", .context = &reading, .run = read_input,
-                        .commit = unify_input};
+    struct reading reading = {unifier, definitions};
+    struct work work = {options,
+                        "reading",
+                        .context = &reading,
+                        .run = read_input,
+                        .commit = unify_input,
+                        .max_threads = MAX_COMMITTING_THREADS};
     struct weave_error *error = work_run(&work, count);
     for (size_t i = 0; i < count; i++)
         definitions_free(&definitions[i]);
@@ -67,10 +65,11 @@ struct weave_error *import_trace(const char *const *arguments, const struct impo
     if (arguments || !trace->inputs)
         TRY(discover_inputs(arguments, site->output, &trace->inputs));
     TRY(apply_clock_options(trace->inputs, options));
+    TRY(convert_inputs(trace->inputs, site->archives, options));
 
     scoped_unifier struct unifier unifier;
     unifier_begin(&unifier, trace);
-    TRY(unify_inputs(&unifier, site, options));
+    TRY(unify_inputs(&unifier, options));
     if (trace->salvage)
         TRY(rescue_events(trace, site->archives, options));
     TRY(survey_events(trace, options));

@@ -59,6 +59,9 @@ struct weave_error *archive_visit(const char *path, struct anchor *anchor,
 struct weave_error *archive_write(const char *path, struct anchor *anchor,
                                   const struct definitions *definitions);
 
+/* Raises a definition chunk size to what archive_write will make it. */
+struct weave_error *archive_fit_chunk_size(const struct definitions *set, uint64_t *chunk_size);
+
 /* The anchor's path without ".otf2", followed by `suffix`; with "", the locations' directory. */
 char *archive_path(const char *anchor_path, const char *suffix);
 /* `extension` is "evt" or "def". */

@@ -14,7 +14,7 @@ static size_t size_bound(const struct definition *definition)
 }
 
 /* libotf2 clears a whole chunk for each file that it writes, so the smallest is the fastest. */
-static struct weave_error *choose_chunk_size(const struct definitions *set, uint64_t *chunk_size)
+struct weave_error *archive_fit_chunk_size(const struct definitions *set, uint64_t *chunk_size)
 {
     *chunk_size = MAX(*chunk_size, OTF2_CHUNK_SIZE_MIN);
     for_each_list (list) {
@@ -114,7 +114,7 @@ static struct weave_error *move_into_place(const char *directory, const char *an
 struct weave_error *archive_write(const char *path, struct anchor *anchor,
                                   const struct definitions *definitions)
 {
-    TRY(choose_chunk_size(definitions, &anchor->definition_chunk_size));
+    TRY(archive_fit_chunk_size(definitions, &anchor->definition_chunk_size));
     /* libotf2 insists on making the locations' directory itself, so it writes elsewhere. */
     scoped_free char *prefix = archive_path(path, ".");
     scoped_temporary char *directory = NULL;

@@ -11,7 +11,8 @@ struct event_writer {
     struct file file;
     uint8_t *buffer;
     size_t chunk_size;
-    uint64_t size; /* The bytes written so far. */
+    uint64_t first_time; /* Of the first event. */
+    uint64_t size;       /* The bytes written so far. */
 };
 
 #define scoped_event_writer scoped(event_writer_release)
@@ -30,6 +31,12 @@ static inline struct weave_error *event_write(struct event_writer *writer,
         return NULL;
     return event_write_in_new_chunk(writer, event);
 }
+
+/* Appends the events of a chunk that was encoded elsewhere, and is no larger than the writer's. */
+struct weave_error *event_write_encoded(struct event_writer *writer,
+                                        const struct event_encoder *piece);
+
+struct weave_error *event_too_large(const struct event *event, size_t chunk_size);
 
 /* Completes and closes the file. `encoder.number` is the count of its events. */
 struct weave_error *event_writer_finish(struct event_writer *writer);

@@ -30,3 +30,30 @@ static inline uint64_t id_map_get(const struct id_run *map, uint64_t source, uin
     bool held = source >= map->source && source - map->source < map->count;
     return held ? map->target + (source - map->source) : missing;
 }
+
+/* Goes through a map's entries in order. `run` is NULL at the end. */
+struct id_walk {
+    const struct id_run *run, *end;
+    uint64_t step;
+};
+
+static inline struct id_walk id_walk_begin(const struct id_run *map)
+{
+    bool empty = arrlen(map) == 0 || map->count == 0;
+    return (struct id_walk){empty ? NULL : map, empty ? NULL : map + arrlen(map)};
+}
+
+/* UNDEFINED at the end. */
+static inline uint64_t id_walk_source(const struct id_walk *walk)
+{
+    return walk->run ? walk->run->source + walk->step : UNDEFINED;
+}
+
+/* Returns the entry's target, and moves on. */
+static inline uint64_t id_walk_next(struct id_walk *walk)
+{
+    uint64_t target = walk->run->target + walk->step;
+    if (++walk->step >= walk->run->count)
+        *walk = (struct id_walk){walk->run + 1 < walk->end ? walk->run + 1 : NULL, walk->end};
+    return target;
+}

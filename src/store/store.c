@@ -107,7 +107,7 @@ struct weave_error *store_create(struct store *store, const char *path, const ch
     store->directory = path_directory(final_path);
     TRY(connect_to(store, path ? path : "", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE));
     TRY(store_execute(store, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
-                             "PRAGMA locking_mode = EXCLUSIVE; PRAGMA secure_delete = OFF"));
+                             "PRAGMA secure_delete = OFF"));
     return original ? copy_database(store, original) : create_schema(store);
 }
 

@@ -1,0 +1,140 @@
+#include "base/team.h"
+
+void message_put(struct message *message, const void *data, size_t size)
+{
+    if (size > 0)
+        memcpy(arraddnptr(message->bytes, size), data, size);
+}
+
+void message_put_number(struct message *message, uint64_t number)
+{
+    message_put(message, &number, sizeof number);
+}
+
+void message_put_text(struct message *message, const char *text)
+{
+    message_put(message, text, strlen(text) + 1);
+}
+
+void message_take(struct message *message, void *data, size_t size)
+{
+    memcpy(data, message->bytes + message->position, size);
+    message->position += size;
+}
+
+uint64_t message_take_number(struct message *message)
+{
+    uint64_t number;
+    message_take(message, &number, sizeof number);
+    return number;
+}
+
+const char *message_take_text(struct message *message)
+{
+    const char *text = (const char *)message->bytes + message->position;
+    message->position += strlen(text) + 1;
+    return text;
+}
+
+void message_free(struct message *message)
+{
+    arrfree(message->bytes);
+}
+
+struct share team_share(const struct weave_options *options, const uint64_t *weights)
+{
+    if (!has_team(options))
+        return (struct share){0, arrlenu(weights)};
+    unsigned __int128 total = 1, before = 0;
+    for_each (weight, weights)
+        total += *weight;
+    /* A job goes to the rank in whose part of the total its middle lies. */
+    struct share share = {0};
+    for_each (weight, weights) {
+        int rank = (int)((before + *weight / 2) * (unsigned)options->team->size / total);
+        share.first += rank < options->team->rank;
+        share.end += rank <= options->team->rank;
+        before += *weight;
+    }
+    return share;
+}
+
+static struct weave_error *lost(const struct weave_options *options, int rank)
+{
+    return error_first(check_cancelled(options), error_new(WEAVE_SYSTEM, "lost rank %d", rank));
+}
+
+static struct weave_error *send_to(const struct weave_options *options, int rank,
+                                   const struct message *message)
+{
+    const struct weave_team *team = options->team;
+    bool sent = team->send(team->context, rank, message->bytes, arrlenu(message->bytes));
+    return sent ? NULL : lost(options, rank);
+}
+
+static struct weave_error *receive_from(const struct weave_options *options, int rank,
+                                        struct message *message)
+{
+    scoped_free void *data = NULL;
+    size_t size;
+    if (!options->team->receive(options->team->context, rank, &data, &size))
+        return lost(options, rank);
+    message_put(message, data, size);
+    return NULL;
+}
+
+struct weave_error *team_order(const struct weave_options *options, const struct message *order)
+{
+    for (int rank = 1; has_team(options) && rank < options->team->size; rank++)
+        TRY(send_to(options, rank, order));
+    return NULL;
+}
+
+/* An answer begins with the code and the message of its error, or 0 and "". */
+struct weave_error *team_collect(const struct weave_options *options,
+                                 void (*take)(void *context, struct message *answer), void *context)
+{
+    struct weave_error *error = NULL;
+    for (int rank = 1; has_team(options) && rank < options->team->size; rank++) {
+        scoped_message struct message answer = {0};
+        struct weave_error *failure = receive_from(options, rank, &answer);
+        if (failure)
+            return error_first(error, failure);
+        uint64_t code = message_take_number(&answer);
+        const char *cause = message_take_text(&answer);
+        if (code)
+            error =
+                error_cause(error, error_new((enum weave_code)code, "rank %d: %s", rank, cause));
+        else if (take)
+            take(context, &answer);
+    }
+    return error;
+}
+
+struct weave_error *team_dismiss(const struct weave_options *options, struct weave_error *error)
+{
+    scoped_message struct message order = {0};
+    message_put_number(&order, ORDER_LEAVE);
+    weave_error_free(team_order(options, &order));
+    return error;
+}
+
+struct weave_error *team_follow(const struct weave_options *options, order_handler *obey)
+{
+    for (;;) {
+        scoped_message struct message order = {0};
+        TRY(receive_from(options, 0, &order));
+        enum order kind = (enum order)message_take_number(&order);
+        if (kind == ORDER_LEAVE)
+            return NULL;
+
+        scoped_message struct message result = {0};
+        scoped_message struct message answer = {0};
+        struct weave_error *error = obey(kind, &order, options, &result);
+        message_put_number(&answer, error ? weave_error_code(error) : 0);
+        message_put_text(&answer, error ? weave_error_message(error) : "");
+        message_put(&answer, result.bytes, arrlenu(result.bytes));
+        weave_error_free(error);
+        TRY(send_to(options, 0, &answer));
+    }
+}

@@ -1,0 +1,53 @@
+/* Work shared among processes (struct weave_team). Rank 0 leads: it sends one order to all others,
+ * does its own share, and collects their answers. The others only follow orders. */
+#pragma once
+
+#include "base/work.h"
+
+/* Numbers, texts and plain structs in a row, between processes of one program. */
+struct message {
+    uint8_t *bytes; /* An stb_ds array. */
+    size_t position;
+};
+
+#define scoped_message scoped(message_free)
+
+void message_put(struct message *message, const void *data, size_t size);
+void message_put_number(struct message *message, uint64_t number);
+void message_put_text(struct message *message, const char *text);
+void message_take(struct message *message, void *data, size_t size);
+uint64_t message_take_number(struct message *message);
+/* Valid as long as the message. */
+const char *message_take_text(struct message *message);
+void message_free(struct message *message);
+
+static inline bool has_team(const struct weave_options *options)
+{
+    return options->team && options->team->size > 1;
+}
+
+/* This process's part of some jobs: a range with about its share of their weight. */
+struct share {
+    size_t first, end;
+};
+
+/* `weights` is an stb_ds array. Without a team, the share is everything. */
+struct share team_share(const struct weave_options *options, const uint64_t *weights);
+
+/* An order begins with its kind. */
+enum order { ORDER_LEAVE, ORDER_CONVERT, ORDER_EXPORT };
+
+/* The leader's side. team_collect must follow team_order, whatever happens in between; it fails if
+ * any rank did. `take`, if not NULL, gets each answer. Both do nothing without a team. */
+struct weave_error *team_order(const struct weave_options *options, const struct message *order);
+struct weave_error *team_collect(const struct weave_options *options,
+                                 void (*take)(void *context, struct message *answer),
+                                 void *context);
+/* Sends the others home. Passes `error` through. */
+struct weave_error *team_dismiss(const struct weave_options *options, struct weave_error *error);
+
+/* The others' side: obeys until they are dismissed. Only the leader reports what went wrong. */
+typedef struct weave_error *order_handler(enum order kind, struct message *order,
+                                          const struct weave_options *options,
+                                          struct message *answer);
+struct weave_error *team_follow(const struct weave_options *options, order_handler *obey);
