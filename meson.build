@@ -27,6 +27,7 @@ sqlite = dependency('sqlite3', version: '>= 3.34')
 xxhash = dependency('libxxhash', version: '>= 0.8')
 yajl = dependency('yajl', version: '>= 2.0')
 stb = dependency('stb', include_type: 'system').partial_dependency(compile_args: true)
+mpi = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
 
 includes = include_directories('include', 'src', 'schema', 'converters')
 
@@ -38,8 +39,12 @@ libweave = shared_library('otf2-weave',
   link_whole: [core_library, format_library], dependencies: library_dependencies,
   version: meson.project_version(), install: true)
 install_subdir('include/otf2-weave', install_dir: get_option('includedir'))
-command = executable('otf2-weave', cli_sources, dependencies: [core, cli_dependencies],
-  install: true)
+cli = declare_dependency(dependencies: [core, cli_dependencies],
+  link_whole: static_library('cli', cli_sources, dependencies: [core, cli_dependencies]))
+command = executable('otf2-weave', 'src/cli/team_alone.c', dependencies: cli, install: true)
+if mpi.found()
+  executable('otf2-weave-mpi', 'src/cli/team_mpi.c', dependencies: [cli, mpi], install: true)
+endif
 
 shared_module('otf2-weave-sqlite', 'src/sql/extension.c', table_sources, name_prefix: '',
   c_args: ['-include', 'sql/host_sqlite.h'], dependencies: core,

@@ -25,6 +25,7 @@ unit_tests = []
 python_tests = []
 subdir('unit')
 subdir('merge')
+subdir('scale')
 subdir('plan')
 subdir('fuzz')
 subdir('bench')

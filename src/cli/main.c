@@ -1,15 +1,10 @@
 #include "cli/cli.h"
+#include "cli/team.h"
 #include "cli/terminal.h"
 
 static const struct command *const commands[] = {
-    &merge_command,
-    &import_command,
-    &export_command,
-    &query_command,
-    &info_command,
-    &plan_command,
-    NULL,
-    &merge_command, &import_command, &export_command, &check_command, &plan_command, NULL,
+    &merge_command, &import_command, &export_command, &query_command,
+    &info_command,  &plan_command,   &check_command,  NULL,
 };
 
 static const struct command *find_command(const char *name)
@@ -24,7 +19,7 @@ static struct weave_error *run_command(const struct command *command, int count,
                                        int *status)
 {
     const char *const *operands;
-    TRY(parse_arguments(command, count, arguments, &operands));
+    TRY(parse_arguments(command, count - 1, arguments + 1, &operands));
     if (!operands) {
         print_command_help(command);
         return NULL;
@@ -33,10 +28,14 @@ static struct weave_error *run_command(const struct command *command, int count,
         show_work(&settings);
     if (command->runs_program)
         return command->run(operands, status);
+    if (command->shares_work)
+        TRY(team_join(arguments, &settings));
     catch_signals(&settings);
     hold_broken_pipe(true);
     struct weave_error *error = command->run(operands, status);
     hold_broken_pipe(false);
+    if (command->shares_work && !team_leave(&settings))
+        weave_error_free(steal(error));
     return error;
 }
 
@@ -61,7 +60,7 @@ int main(int count, char **arguments)
     setvbuf(stderr, NULL, _IOLBF, 0);
     const struct command *command = count > 1 ? find_command(arguments[1]) : NULL;
     int status = EXIT_DONE;
-    struct weave_error *error = command ? run_command(command, count - 1, arguments + 1, &status)
+    struct weave_error *error = command ? run_command(command, count, arguments, &status)
                                         : run_without_command(count, arguments);
     clear_progress();
     if (!error && (fflush(stdout) != 0 || ferror(stdout)))

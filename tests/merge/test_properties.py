@@ -4,7 +4,7 @@ import re
 
 import pytest
 from printed import Printed, assert_lossless
-from weave import BUILD, run, select, snapshot, weave
+from weave import BUILD, run, select, trace_files, weave
 
 
 @pytest.fixture(params=range(6))
@@ -13,12 +13,6 @@ def inputs(request):
     for seed in first, first + 1, first + 3:
         run(BUILD / "tests/merge/random-archive", f"run{seed}", seed)
     return [f"run{seed}/traces.otf2" for seed in (first, first + 1, first + 3, first + 1)]
-
-
-def trace_files(directory):
-    """All but the anchor, which has a random id, and the store, which tells the history."""
-    return {name: data for name, data in snapshot(directory).items()
-            if not name.endswith((".otf2", ".db"))}
 
 
 def markers(anchor):

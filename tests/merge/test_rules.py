@@ -23,7 +23,7 @@ def findings():
 
 
 def names(table):
-    return column(f"select text from def_{table} d join def_string s on s.id = d.name order by d.id")
+    return column(f"select text from def_{table} d, def_string s where s.id = name order by d.id")
 
 
 def test_regions_are_one_by_content_not_by_name():
@@ -183,7 +183,8 @@ def test_a_location_without_events_needs_no_file():
 def test_calling_contexts_as_deep_as_a_recursion():
     with archive("a") as made:
         for context in range(50_000):
-            made.define("CallingContext", context, 0, NONE, context + 1 if context < 49_999 else NONE)
+            parent = context + 1 if context < 49_999 else NONE
+            made.define("CallingContext", context, 0, NONE, parent)
     weave("merge", A, "-o", "out")
     assert column("select count(*) from def_calling_context where parent = id - 1") == [49_999]
 

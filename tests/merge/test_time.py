@@ -77,8 +77,8 @@ def test_offset_and_resolution():
 def test_clock_offsets_apply_as_in_libotf2():
     with archive("a") as made:
         events = sum((call(TSC + 997 * i, TSC + 997 * i + 500) for i in range(200)), [])
-        made.process(0, events, offsets=[(TSC + 9000, 45 * 10**15), (TSC + 90_000, 45 * 10**15 + 777),
-                                         (TSC + 150_000, 45 * 10**15 - 333)])
+        made.process(0, events, offsets=[(TSC + time, 45 * 10**15 + offset) for time, offset
+                                         in ((9000, 0), (90_000, 777), (150_000, -333))])
         made.process(1, events, offsets=[(TSC, 12345)])
     placed("a")
     assert Printed("out/traces.otf2").events == Printed("a/traces.otf2").events

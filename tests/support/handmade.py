@@ -14,9 +14,9 @@ FLUSH = lib.FlushCallbacks(pre_flush=lambda *_: lib.FLUSH, post_flush=None)
 class Archive:
     """A text in a definition stands for a String definition, which is written when first used."""
 
-    def __init__(self, directory, name):
-        self.handle = lib.Archive_Open(str(directory), name, lib.FILEMODE_WRITE, 1 << 18, 1 << 22,
-                                       lib.SUBSTRATE_POSIX, lib.COMPRESSION_NONE)
+    def __init__(self, directory, name, chunk_size):
+        self.handle = lib.Archive_Open(str(directory), name, lib.FILEMODE_WRITE, chunk_size,
+                                       1 << 22, lib.SUBSTRATE_POSIX, lib.COMPRESSION_NONE)
         self.flush = lib.Archive_SetFlushCallbacks(self.handle, FLUSH, None)
         lib.Archive_SetSerialCollectiveCallbacks(self.handle)
         lib.Archive_OpenEvtFiles(self.handle)
@@ -69,9 +69,9 @@ class Archive:
 
 @contextmanager
 def archive(directory, resolution=10**9, offset=0, realtime=2**64 - 1, machine="cluster",
-            host="host", name="traces"):
+            host="host", name="traces", chunk_size=1 << 18):
     """An archive that has a clock, a machine with a host, and the region 0."""
-    made = Archive(directory, name)
+    made = Archive(directory, name, chunk_size)
     if resolution is not None:
         made.define("ClockProperties", resolution, offset, 2**62, realtime)
     made.define("SystemTreeNode", 0, machine, "machine", NONE)

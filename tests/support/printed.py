@@ -12,6 +12,7 @@ RANK = re.compile(r'\d+ \(("[^"]*" <(\d+)>|INVALID)\)')
 # Definitions that have neither a name nor a printed content are shown by number.
 NUMBERED = re.compile(r"(Metric|Class|Callpath|Parent|METRIC|METRIC;|Type: METRIC, Value):? \d+")
 STOP_TIME = re.compile(r"(?<=Stop Time: )\d+")
+UNITED = re.compile("Type: (COMM_LOCATIONS|COMM_SELF|REGIONS|METRIC),")
 KEPT_APART = {"LOCATION", "LOCATION_GROUP", "COMM", "INTER_COMM", "RMA_WIN", "IO_HANDLE",
               "METRIC_INSTANCE", "CART_TOPOLOGY", "CART_COORDINATE", "LOCATION_PROPERTY",
               "LOCATION_GROUP_PROPERTY", "IO_PRE_CREATED_HANDLE_STATE"}
@@ -68,7 +69,7 @@ def expected_numbering(inputs):
             for i in range(len(inputs))]
 
 
-def assert_events_kept(merged, source, locations):
+def assert_events_kept(merged, source, locations, ticks):
     scale = Fraction(merged.resolution, source.resolution)
     shifts = set()
     for old, new in locations.items():
@@ -79,7 +80,7 @@ def assert_events_kept(merged, source, locations):
             for before, after in zip(STOP_TIME.findall(text), STOP_TIME.findall(new_text)):
                 shifts.add(int(after) - int(before) * scale)
             assert merged.offset <= new_time <= merged.offset + merged.length
-    assert not shifts or max(shifts) - min(shifts) <= 1, "more than rounding"
+    assert not shifts or max(shifts) - min(shifts) <= ticks, "more than rounding"
 
 
 def facts(trace, locations=None):
@@ -93,13 +94,11 @@ def facts(trace, locations=None):
             text = re.sub(r"# Events: \d+", "", text)
         elif kind == "SYSTEM_TREE_NODE":
             text = text.replace('"otf2-weave::all inputs"', "UNDEFINED")
-        elif kind == "GROUP" and re.search("Type: (COMM_LOCATIONS|COMM_SELF|REGIONS|METRIC),", text):
+        elif kind == "GROUP" and UNITED.search(text):
             head, members = re.split(r", \d+ Members?", text)
             head = re.sub(r'Name: "[^"]*"', "", head) if "COMM_" in head else head
             found.update((kind, head, member) for member in ["", *re.findall('"[^"]*"', members)])
             continue
-        elif kind in ("COMM", "INTER_COMM"):  # A COMM_SELF group has its first input's name.
-            text = re.sub(r'Group: "[^"]*"', "", text) if "COMM_SELF" in text else text
         found[kind, text] += 1
     return found
 
@@ -118,7 +117,7 @@ def assert_definitions_kept(merged, inputs, numbering):
     assert all(found[fact] == count for fact, count in wanted.items() if fact[0] in KEPT_APART)
 
 
-def assert_lossless(anchor, *input_anchors):
+def assert_lossless(anchor, *input_anchors, ticks=1):
     assert_valid(anchor)
     merged, inputs = Printed(anchor), [Printed(each) for each in input_anchors]
     numbering = expected_numbering(inputs)
@@ -126,6 +125,6 @@ def assert_lossless(anchor, *input_anchors):
     for text in merged.of_kind("LOCATION"):
         assert f"# Events: {len(merged.events[int(text.split()[0])])}," in text
     for source, locations in zip(inputs, numbering):
-        assert_events_kept(merged, source, locations)
+        assert_events_kept(merged, source, locations, ticks)
     assert_definitions_kept(merged, inputs, numbering)
     return merged

@@ -52,8 +52,8 @@ def snapshot(directory):
 
 
 def mpirun(ranks, *arguments, **options):
-    return run("mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "mpi_yield_when_idle", 1,
-               "-n", ranks, *arguments, **options)
+    return run("mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "mpi_yield_when_idle",
+               1, "-n", ranks, *arguments, **options)
 
 
 def events_in_python(anchor):
@@ -61,3 +61,15 @@ def events_in_python(anchor):
     import otf2
     with otf2.reader.open(str(anchor)) as trace:
         return sum(1 for _ in trace.events)
+
+
+def trace_files(directory):
+    """An output's files but the anchor, which has a random id, and the store with its history."""
+    return {name: data for name, data in snapshot(directory).items()
+            if not name.endswith((".otf2", ".db"))}
+
+
+def make_workload(directory, arguments):
+    """Returns the anchors. See tests/bench/make_workload.c."""
+    run(BUILD / "tests/bench/make-workload", directory, *arguments.split())
+    return [f"{directory}/run{i}/traces.otf2" for i in range(int(arguments.split()[0]))]

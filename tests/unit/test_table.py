@@ -62,6 +62,7 @@ def test_constants(tmp_path):
         if space.mapping is not None:
             claims.append(f"OTF2_MAPPING_{snake(space.name).upper()} == {space.mapping}")
             claims.append(f"OTF2_TYPE_{snake(space.name).upper()} == {space.value}")
-    claims.append(f"OTF2_MAPPING_MAX == {sum(s.mapping is not None for s in TABLE.spaces.values())}")
+    mapped = sum(space.mapping is not None for space in TABLE.spaces.values())
+    claims.append(f"OTF2_MAPPING_MAX == {mapped}")
     source = "#include <otf2/otf2.h>\n" + "".join(f'_Static_assert({c}, "{c}");\n' for c in claims)
     run("cc", "-fsyntax-only", "-I", HEADERS.parent, "-xc", "-", input=source)
