@@ -133,8 +133,9 @@ __attribute__((cold)) static bool stop_in_record(struct event_reader *reader, co
                                                  uint8_t kind)
 {
     /* In the last chunk, a missing end mark tells a cut from other damage. */
+    static const uint8_t mark[] = {WIRE_END_OF_FILE, WIRE_END_OF_BUFFER};
     const uint8_t *end = reader->cursor.end;
-    if (in_last_chunk(reader) && !memchr(end - 3, WIRE_END_OF_FILE, 3))
+    if (in_last_chunk(reader) && !memmem(end - 3, 3, mark, sizeof mark))
         return stop_at(reader, record, cut_short);
     bool known = kind >= FIRST_EVENT_KIND && kind < EVENT_KIND_END;
     scoped_free char *cause = known ? text_format("malformed %s event", event_types[kind].name)

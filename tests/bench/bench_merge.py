@@ -26,7 +26,7 @@ def main():
     heading("Ten times the", "`merge`", "Memory", "Time of the usual size")
     for what, usual, larger in [
         ("definitions of defs", workloads["defs"], workload("defs10", "8 2 20000 200000 1 calls")),
-        ("events of big", workloads["big"], workload("big10", "4 8 20000000 500 1 calls")),
+        ("events of big", workloads["big"], workload("big10")),
     ]:
         small, large = compare(merge(usual), merge(larger), rounds=3)
         row(what, duration(large), f"{large.megabytes:.0f} MB", f"{large.over(small):.1f}x")

@@ -22,6 +22,7 @@ ROUNDS = int(os.environ.get("WEAVE_BENCH_ROUNDS", 5))
 WORKLOADS = {
     "tiny": "2 2 100 10 1 calls",
     "big": "4 8 2000000 500 1 calls",
+    "big10": "4 8 20000000 500 1 calls",
     "wide": "1024 4 2000 300 1 calls",
     "defs": "8 2 20000 20000 1 calls",
 }

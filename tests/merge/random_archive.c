@@ -31,9 +31,9 @@ static uint64_t random_field(const struct record_type *type, const struct field 
     if (space)
         return definitions_count(&set, space) && (space != type->list || below(4)) ? pick(space)
                                                                                    : UNDEFINED;
-    /* An I/O paradigm comes before all that its properties could refer to but strings. */
+    /* The one property of an I/O paradigm is a string. */
     if (field->enumeration == &type_names && type->list == SPACE_IO_PARADIGM)
-        return 1 + below(OTF2_TYPE_STRING);
+        return OTF2_TYPE_STRING;
     if (field->enumeration == &type_names)
         return 1 + below(OTF2_TYPE_LOCATION_GROUP);
     if (field->enumeration)

@@ -57,7 +57,7 @@ def test_every_kind_of_record(seed):
 def test_another_rate_is_linked_to_a_tick():
     simple("fine", resolution=2_445_406_001, host="other")
     with archive("coarse", resolution=999_983) as made:
-        events = sum((call(10**12 + 7919 * i**3, 10**12 + 7919 * i**3 + 5) for i in range(500)), [])
+        events = sum((call(10**12 + 79 * i**3, 10**12 + 79 * i**3 + 5) for i in range(500)), [])
         made.process(0, events, offsets=[(10, -44), (20, -44)])
         made.process(1, events, offsets=[(10**12, 0), (2 * 10**12, 5000)])
     assert link("fine", "coarse") == ("linked 2 locations, rewrote 1: "
