@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include "cli/cli.h"
 #include "cli/team.h"
 #include "cli/terminal.h"
@@ -58,6 +60,10 @@ static struct weave_error *run_without_command(int count, char **arguments)
 int main(int count, char **arguments)
 {
     setvbuf(stderr, NULL, _IOLBF, 0);
+    /* Chunks are reused, and what is larger goes back to the system. Left to itself, glibc raises
+     * the threshold until it keeps every size that a growing list of definitions has had. */
+    mallopt(M_MMAP_THRESHOLD, (4 << 20) + (64 << 10));
+    mallopt(M_TRIM_THRESHOLD, 8 << 20);
     const struct command *command = count > 1 ? find_command(arguments[1]) : NULL;
     int status = EXIT_DONE;
     struct weave_error *error = command ? run_command(command, count, arguments, &status)

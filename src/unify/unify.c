@@ -167,6 +167,9 @@ static void unify_space(struct source *source, enum list space)
         if (counts && slot->source_id != UNDEFINED)
             id_map_add(&source->input->maps[space], slot->source_id, slot->unified);
     }
+    /* Half of a large input, and its slots are all that is needed from here on. */
+    if (space == SPACE_STRING)
+        arrfree(source->definitions->lists[space]);
 }
 
 static void take_clock(struct input *input, const struct definition *clocks)
