@@ -14,6 +14,10 @@ CREATE TABLE trace (
   align INTEGER NOT NULL,           -- enum weave_align, as given to the import
   mpi_ranks INTEGER NOT NULL,
   salvage INTEGER NOT NULL,
+  sync INTEGER NOT NULL,
+  sync_on TEXT,
+  violations_before INTEGER NOT NULL, -- of --sync
+  violations_after INTEGER NOT NULL,
   anchor TEXT,                      -- if set, the exported trace, which holds all events
   anchor_modified INTEGER NOT NULL,
   event_chunk_size INTEGER NOT NULL,
@@ -94,7 +98,14 @@ CREATE TABLE event_file (
   sound_raw_tick INTEGER NOT NULL,
   kept_events INTEGER NOT NULL,
   lost_events INTEGER NOT NULL,
-  added_events INTEGER NOT NULL
+  added_events INTEGER NOT NULL,
+  -- From --sync: see the view `clocks`.
+  evidence INTEGER NOT NULL,        -- enum evidence
+  offset_ns INTEGER NOT NULL,
+  drift_ppb INTEGER NOT NULL,
+  error_ns INTEGER,
+  logical_ns INTEGER NOT NULL,
+  largest_ns INTEGER NOT NULL
 );
 
 -- Shifts of a location's ticks after placement, interpolated between rows.

@@ -29,6 +29,14 @@ CREATE VIEW losses AS
 SELECT f.id AS location, i.label AS input, kept_events, lost_events, added_events, cause
 FROM event_file f JOIN input i ON i.id = f.input WHERE cause NOT NULL;
 
+-- What --sync did to each location's clock: see docs/clocks.md.
+CREATE VIEW clocks AS
+SELECT f.id AS location, l.location_group, i.label AS input,
+  CASE evidence WHEN 1 THEN 'messages' WHEN 2 THEN 'passages' WHEN 3 THEN 'input' END AS evidence,
+  offset_ns, drift_ppb / 1000.0 AS drift_ppm, error_ns, logical_ns
+FROM event_file f JOIN def_location l USING (id) JOIN input i ON i.id = f.input
+WHERE (SELECT sync FROM trace);
+
 CREATE VIEW origins AS
 WITH RECURSIVE each (space, id, input, source_id, more) AS (
   SELECT space, id, input, source_id, count - 1 FROM id_map

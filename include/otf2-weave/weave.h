@@ -64,6 +64,8 @@ struct weave_options {
     const char *const *resolutions; /* "LABEL=HZ" */
     bool mpi_ranks;                 /* Give each process without MPI a rank. */
     bool salvage;                   /* Keep what can be read of damaged files. */
+    bool sync;                      /* Repair the clocks from messages and collectives. */
+    const char *sync_on;            /* Also from this region or marker, which all pass together. */
 
     /* Exporting */
     const char *name; /* Of the anchor file, without ".otf2". The default is "traces". */

@@ -40,6 +40,11 @@ struct moment {
     uint64_t location, number, time;
 };
 
+static inline struct moment moment_of_end(const struct message_end *end)
+{
+    return (struct moment){end->location, end->number, end->time};
+}
+
 struct collective;
 
 /* What else the matcher can tell on its way, from within matcher_next. */

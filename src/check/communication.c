@@ -50,11 +50,6 @@ static struct short_text span_text(const struct review *review, uint64_t ticks)
                          (double)review->faults->trace->timeline.resolution);
 }
 
-static struct moment moment_of_end(const struct message_end *end)
-{
-    return (struct moment){end->location, end->number, end->time};
-}
-
 static void report_unmatched(const struct review *review, const struct message *message)
 {
     bool sent = message->send.number;

@@ -164,8 +164,7 @@ static struct weave_error *fix_timeline(struct place *places, struct timeline *t
     }
     if (start == limit && end == 0)
         start = end = MAX(0, position_of(places, places->clock->first, resolution));
-    if (end >= limit || end - start > INT64_MAX ||
-        scale_rounded(end - start, NANOSECONDS_PER_SECOND, resolution) > INT64_MAX)
+    if (end >= limit || !span_fits(end - start, resolution))
         return error_new(WEAVE_LIMIT, "the trace would last longer than 2^63 ticks or nanoseconds: "
                                       "check the inputs' clocks, or use --align start");
     __int128 realtime = scale_rounded(start - zero, NANOSECONDS_PER_SECOND, resolution);

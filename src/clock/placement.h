@@ -58,6 +58,12 @@ ALWAYS_INLINE int64_t clock_nanoseconds(const struct nanosecond_clock *clock, ui
     return (int64_t)(clock->rate.only_shifts ? elapsed : clock_rescale(&clock->rate, elapsed));
 }
 
+/* Whether a trace that lasts so many ticks can count them, and its nanoseconds, in 63 bits. */
+static inline bool span_fits(__int128 ticks, uint64_t resolution)
+{
+    return ticks <= INT64_MAX && scale_rounded(ticks, 1000000000, resolution) <= INT64_MAX;
+}
+
 /* Whether two rates could be measurements of one clock. */
 bool resolutions_agree(uint64_t a, uint64_t b);
 

@@ -16,6 +16,7 @@ static void adopt_files(struct trace *trace, struct exported_location *results)
     for_each (location, trace->definitions.lists[SPACE_LOCATION]) {
         struct exported_location *result = &results[location->id];
         struct event_file *file = &trace->files[location->id];
+        result->file.correction = file->correction;
         result->file.loss = file->loss;
         file->loss.cause = NULL;
         event_file_free(file);

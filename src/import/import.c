@@ -8,6 +8,7 @@
 #include "import/discover.h"
 #include "import/rescue.h"
 #include "import/survey.h"
+#include "sync/sync.h"
 
 /* Archives are read side by side and unified in order, so a thread holds one at a time. */
 struct reading {
@@ -54,14 +55,24 @@ static struct weave_error *unify_inputs(struct unifier *unifier,
     return error ? error : unifier_finish(unifier);
 }
 
+static void remember_options(struct trace *trace, const struct weave_options *options)
+{
+    trace->align = options->align ? options->align : trace->align;
+    trace->mpi_ranks |= options->mpi_ranks;
+    trace->salvage |= options->salvage;
+    trace->sync |= options->sync || options->sync_on;
+    if (options->sync_on) {
+        free(trace->sync_on);
+        trace->sync_on = text_copy(options->sync_on);
+    }
+}
+
 struct weave_error *import_trace(const char *const *arguments, const struct import_site *site,
                                  const struct weave_options *options, struct trace *trace)
 {
     if ((unsigned)options->align > WEAVE_ALIGN_START)
         return error_new(WEAVE_USAGE, "%d is no way to align", (int)options->align);
-    trace->align = options->align ? options->align : trace->align;
-    trace->mpi_ranks |= options->mpi_ranks;
-    trace->salvage |= options->salvage;
+    remember_options(trace, options);
     if (arguments || !trace->inputs)
         TRY(discover_inputs(arguments, site->output, &trace->inputs));
     TRY(apply_clock_options(trace->inputs, options));
@@ -74,6 +85,8 @@ struct weave_error *import_trace(const char *const *arguments, const struct impo
         TRY(rescue_events(trace, site->archives, options));
     TRY(survey_events(trace, options));
     TRY(place_trace(trace, unifier.marks));
+    if (trace->sync)
+        TRY(sync_trace(trace, unifier.marks, options));
     return trace_check_strict(trace, options);
 }
 

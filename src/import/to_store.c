@@ -106,6 +106,8 @@ static void recall_inputs(const struct trace *old, struct trace *trace)
     trace->align = old->align;
     trace->mpi_ranks = old->mpi_ranks;
     trace->salvage = old->salvage;
+    trace->sync = old->sync;
+    trace->sync_on = old->sync_on ? text_copy(old->sync_on) : NULL;
     for_each (input, old->inputs) {
         struct input recalled = {text_copy(input->label), text_copy(input->path),
                                  text_copy(input->format), text_copy(input->anchor_path)};

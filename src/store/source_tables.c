@@ -13,6 +13,10 @@ static const struct row_table trace_table = {
         {"align", COLUMN_INTEGER, TRACE(align)},
         {"mpi_ranks", COLUMN_INTEGER, TRACE(mpi_ranks)},
         {"salvage", COLUMN_INTEGER, TRACE(salvage)},
+        {"sync", COLUMN_INTEGER, TRACE(sync)},
+        {"sync_on", COLUMN_TEXT, TRACE(sync_on)},
+        {"violations_before", COLUMN_INTEGER, TRACE(violations_before)},
+        {"violations_after", COLUMN_INTEGER, TRACE(violations_after)},
         {"anchor", COLUMN_PATH, TRACE(exported.anchor_path)},
         {"anchor_modified", COLUMN_INTEGER, TRACE(exported.anchor_modified)},
         {"event_chunk_size", COLUMN_INTEGER, TRACE(exported.anchor.event_chunk_size)},
@@ -73,6 +77,12 @@ static const struct row_table file_table = {
         {"kept_events", COLUMN_INTEGER, EVENT_FILE(loss.kept)},
         {"lost_events", COLUMN_INTEGER, EVENT_FILE(loss.lost)},
         {"added_events", COLUMN_INTEGER, EVENT_FILE(loss.added)},
+        {"evidence", COLUMN_INTEGER, EVENT_FILE(correction.evidence)},
+        {"offset_ns", COLUMN_INTEGER, EVENT_FILE(correction.offset_ns)},
+        {"drift_ppb", COLUMN_INTEGER, EVENT_FILE(correction.drift_ppb)},
+        {"error_ns", COLUMN_OPTIONAL, EVENT_FILE(correction.error_ns)},
+        {"logical_ns", COLUMN_INTEGER, EVENT_FILE(correction.logical_ns)},
+        {"largest_ns", COLUMN_INTEGER, EVENT_FILE(correction.largest_ns)},
         {0},
     }};
 

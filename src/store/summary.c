@@ -37,6 +37,51 @@ static void summarise_placement(const struct trace *trace, enum weave_align plac
                      placement_phrase(placement));
 }
 
+static void summarise_correction(const char *label, struct correction most,
+                                 const struct weave_options *options)
+{
+    if (most.evidence == EVIDENCE_NONE) {
+        summary_line(options, "  %s: no evidence for --sync, so it stays as placed", label);
+        return;
+    }
+    bool bounded = most.error_ns != UNDEFINED;
+    summary_line(options, "  %s: clocks %s%s, %s%s", label,
+                 most.largest_ns ? "moved by up to " : "unchanged",
+                 most.largest_ns ? duration_text((double)most.largest_ns).text : "",
+                 bounded ? "good to " : "with evidence in one direction only",
+                 bounded ? duration_text((double)most.error_ns).text : "");
+}
+
+static void summarise_sync(const struct trace *trace, const struct weave_options *options)
+{
+    scoped_free struct correction *by_input =
+        allocate_array(struct correction, arrlenu(trace->inputs));
+    uint64_t largest = 0, logical = 0;
+    for_each (file, trace->files) {
+        struct correction own = file->correction, *most = &by_input[file->input];
+        most->evidence = MAX(most->evidence, own.evidence);
+        most->error_ns = MAX(most->error_ns, own.evidence == EVIDENCE_INPUT ? 0 : own.error_ns);
+        most->largest_ns = MAX(most->largest_ns, own.largest_ns);
+        largest = MAX(largest, own.largest_ns);
+        logical = MAX(logical, own.logical_ns);
+    }
+    summary_line(options,
+                 "  sync: %s violation%s before, %s after; the largest shift is %s, and %s by the "
+                 "logical clock",
+                 count_text(trace->violations_before).text, plural(trace->violations_before),
+                 count_text(trace->violations_after).text, duration_text((double)largest).text,
+                 duration_text((double)logical).text);
+    size_t counts[2] = {0}; /* By whether there is evidence. */
+    for (size_t i = 0; i < arrlenu(trace->inputs); i++)
+        if (++counts[by_input[i].evidence != EVIDENCE_NONE] <= MAX_LISTED_INPUTS)
+            summarise_correction(trace->inputs[i].label, by_input[i], options);
+    for (int evident = 0; evident < 2; evident++)
+        if (counts[evident] > MAX_LISTED_INPUTS)
+            summary_line(options, "  %s more %s evidence: see the view 'clocks'",
+                         count_text(counts[evident] - MAX_LISTED_INPUTS).text,
+                         evident ? "with" : "without");
+}
+
 static void summarise_losses(const struct trace *trace, const struct weave_options *options)
 {
     size_t count = 0;
@@ -66,6 +111,8 @@ void trace_summarise(const struct trace *trace, const char *path,
     summarise_placement(trace, WEAVE_ALIGN_SHARED, options);
     summarise_placement(trace, WEAVE_ALIGN_START, options);
 
+    if (trace->sync)
+        summarise_sync(trace, options);
     summarise_losses(trace, options);
     scoped_findings struct finding *findings = NULL;
     trace_all_findings(trace, &findings);

@@ -34,6 +34,7 @@ void trace_free(struct trace *trace)
     arrfree(trace->files);
     findings_free(&trace->findings);
     input_free(&trace->exported);
+    free(trace->sync_on);
     *trace = (struct trace){0};
 }
 

@@ -30,6 +30,21 @@ struct loss {
     uint64_t kept, lost, added;
 };
 
+enum evidence {
+    EVIDENCE_NONE,
+    EVIDENCE_MESSAGES, /* Or MPI collectives. */
+    EVIDENCE_PASSAGES, /* Of --sync-on, or of collectives on accelerators. */
+    EVIDENCE_INPUT,    /* That of another process of its input. */
+};
+
+/* What --sync did to the clock of a location's process. */
+struct correction {
+    uint64_t evidence;
+    int64_t offset_ns, drift_ppb;
+    uint64_t error_ns; /* UNDEFINED if there is no bound. */
+    uint64_t logical_ns, largest_ns;
+};
+
 /* Where a location's events are. */
 struct event_file {
     uint64_t input;     /* Its position in `inputs`. */
@@ -38,6 +53,7 @@ struct event_file {
     struct clock_offset *repair;            /* An stb_ds array: see clock/clock.h. */
     char *salvaged; /* If set, the file to read instead. It is absent if nothing could be kept. */
     struct loss loss;
+    struct correction correction;
 
     /* To notice a change. A location without events needs no file, and then has size 0. */
     uint64_t size, first_raw_time, local_digest;
@@ -56,7 +72,10 @@ struct trace {
     struct input exported;
 
     /* The options of the import, which hold for inputs that are added later. */
-    uint64_t align, mpi_ranks, salvage;
+    uint64_t align, mpi_ranks, salvage, sync;
+    char *sync_on;
+
+    uint64_t violations_before, violations_after; /* Of --sync. */
 };
 
 #define scoped_trace scoped(trace_free)

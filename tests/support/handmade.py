@@ -46,8 +46,8 @@ class Archive:
         self.define("LocationGroup", group, name, 1, 1, NONE)
         self.location(id, group, events, declared, offsets)
 
-    def location(self, id, group, events, declared=None, offsets=()):
-        self.define("Location", id, "thread", 1, len(events) if declared is None else declared,
+    def location(self, id, group, events, declared=None, offsets=(), type=1):
+        self.define("Location", id, "thread", type, len(events) if declared is None else declared,
                     group)
         writer = lib.Archive_GetEvtWriter(self.handle, id)
         for kind, *fields in events:

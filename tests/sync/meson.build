@@ -1,0 +1,1 @@
+python_tests += [['sync', files('test_sync.py')[0]]]
