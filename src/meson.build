@@ -26,6 +26,7 @@ subdir('sql')
 subdir('check')
 subdir('shape')
 subdir('export')
+subdir('report')
 subdir('plan')
 core_library = static_library('core', library_sources, table_sources,
   dependencies: library_dependencies)

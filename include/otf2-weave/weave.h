@@ -159,6 +159,10 @@ struct weave_error *weave_query(struct weave_source *source, const char *sql,
 /* Describes the source to options->on_summary: its inputs, system tree, counts, top regions and
  * findings. Reads all events. */
 struct weave_error *weave_info(struct weave_source *source, const struct weave_options *options);
+
+/* Writes the HTML page `output`, which shows the source at a glance. Reads all events. */
+struct weave_error *weave_report(struct weave_source *source, const char *output,
+                                 const struct weave_options *options);
 /* Checking */
 
 enum weave_severity { WEAVE_WARNING, WEAVE_ERROR };

@@ -1,2 +1,2 @@
 library_sources += files('call_stack.c', 'collectives.c', 'messages.c', 'pairing.c', 'pieces.c',
-                         'profile.c', 'samples.c')
+                         'profile.c', 'samples.c', 'totals.c')

@@ -17,9 +17,11 @@ struct tally {
     struct call_stack stack;
     uint32_t *row_of;    /* By region + 1: its position in the profile + 1, or 0. */
     uint32_t *column_of; /* The same, by member. */
+    const struct profile_watcher *watcher;
 
     /* Of the location at hand. */
     struct location_profile *profile;
+    uint64_t next_probe;
     struct sample_history history;
     double *gains; /* An stb_ds array: what each counter has gained so far. */
 };
@@ -58,8 +60,19 @@ static void count_gains(struct tally *tally, const struct frame *frame)
         counters[i].total += frame->open ? -tally->gains[i] : tally->gains[i];
 }
 
+static void probe(struct tally *tally, const struct frame *frame, uint64_t time)
+{
+    if (frame->open)
+        frame = frame == tally->stack.frames ? NULL : frame - 1;
+    tally->next_probe =
+        tally->watcher->on_probe(tally->watcher->context, tally->profile->location, frame, time);
+}
+
 ALWAYS_INLINE void count_step(struct tally *tally, const struct frame *frame)
 {
+    uint64_t time = frame->open ? frame->start : frame->end;
+    if (unlikely(time > tally->next_probe))
+        probe(tally, frame, time);
     if (unlikely(tally->gains) && !frame->recursive)
         count_gains(tally, frame);
     if (frame->open)
@@ -134,6 +147,8 @@ static struct weave_error *count_events(struct tally *tally, struct stream *stre
         count_steps(tally);
         if (event.kind == EVENT_METRIC && tally->with_counters)
             count_samples(tally, &event);
+        if (tally->watcher)
+            tally->watcher->on_event(tally->watcher->context, stream->location, &event);
         if (unlikely(chunk != stream->reader.next_chunk))
             TRY(check_cancelled(tally->work->options));
         chunk = stream->reader.next_chunk;
@@ -154,6 +169,7 @@ static struct weave_error *profile_location(struct tally *tally, struct location
     scoped_stream struct stream stream = {0};
     TRY(stream_open(&stream, tally->trace, profile->location));
     tally->profile = profile;
+    tally->next_probe = tally->watcher ? 0 : UINT64_MAX;
     TRY(count_events(tally, &stream));
     for_each (row, profile->rows) {
         counters_of(tally, row);
@@ -185,6 +201,7 @@ static struct weave_error *run_job(struct work *work, size_t job)
         call_stack_new(set),
         allocate_array(uint32_t, definitions_count(set, SPACE_REGION) + 1),
         allocate_array(uint32_t, definitions_count(set, SPACE_METRIC_MEMBER)),
+        batch->profiler->watcher,
     };
     for (size_t i = job ? batch->job_ends[job - 1] : 0; i < batch->job_ends[job]; i++)
         TRY(profile_location(&tally, &batch->profiler->batch[i]));

@@ -23,6 +23,21 @@ struct location_profile {
 
 void location_profile_free(struct location_profile *profile);
 
+struct event;
+struct frame;
+
+/* Sees a location's events while it is profiled, in the thread that does so. Times are
+ * nanoseconds. */
+struct profile_watcher {
+    void *context;
+    /* Tells what the innermost call was, if any, at the probe that was last asked for, and that it
+     * stayed so until `time`. Returns the time of the next probe. The first is at 0. */
+    uint64_t (*on_probe)(void *context, uint64_t location, const struct frame *innermost,
+                         uint64_t time);
+    /* Plain calls may be left out. */
+    void (*on_event)(void *context, uint64_t location, const struct event *event);
+};
+
 /* Reads the profiles of a range of locations one by one, computing a batch at a time:
  *
  *     scoped_profiler struct profiler profiler = {trace, options, .end = location_count};
@@ -35,6 +50,7 @@ struct profiler {
     const struct weave_options *options;
     uint64_t next, end; /* Locations. The caller may raise `next`. */
     bool with_counters;
+    const struct profile_watcher *watcher; /* May be NULL. */
     struct weave_error *error;
 
     /* Private. */

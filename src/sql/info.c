@@ -1,5 +1,5 @@
 /* weave_info. Long lists are cut short; the views have them whole. */
-#include "analysis/profile.h"
+#include "analysis/totals.h"
 #include "base/quantity.h"
 #include "base/work.h"
 #include "import/import.h"
@@ -130,45 +130,25 @@ static void describe_system_tree(const struct trace *trace, const struct weave_o
     }
 }
 
-/* Times are sums over locations, which can exceed 64 bits. */
-struct region_sum {
-    uint64_t region, calls;
-    double total, self;
-};
-
-static int by_self_time(const void *left, const void *right)
-{
-    const struct region_sum *a = left, *b = right;
-    return a->self != b->self     ? COMPARE(b->self, a->self)
-           : a->calls != b->calls ? COMPARE(b->calls, a->calls)
-                                  : COMPARE(a->region, b->region);
-}
-
 static struct weave_error *describe_regions(const struct trace *trace,
                                             const struct weave_options *options)
 {
     const struct definitions *set = &trace->definitions;
-    size_t count = definitions_count(set, SPACE_REGION) + 1;
-    scoped_free struct region_sum *sums = allocate_array(struct region_sum, count);
-    double all = 0;
+    scoped_array struct region_total *sums = region_totals_new(set);
     scoped_profiler struct profiler profiler = {trace, options, .end = trace_location_count(trace)};
-    for (const struct location_profile *profile; (profile = profiler_next(&profiler));) {
-        for_each (row, profile->rows) {
-            struct region_sum *sum = &sums[row->region + 1];
-            *sum =
-                (struct region_sum){row->region, sum->calls + row->calls,
-                                    sum->total + (double)row->total, sum->self + (double)row->self};
-            all += (double)row->self;
-        }
-    }
+    for (const struct location_profile *profile; (profile = profiler_next(&profiler));)
+        region_totals_add(sums, profile);
     TRY(steal(profiler.error));
-
-    qsort(sums, count, sizeof *sums, by_self_time);
-    if (!sums[0].calls)
+    region_totals_rank(&sums);
+    if (arrlen(sums) == 0)
         return NULL;
+
+    double all = 0;
+    for_each (sum, sums)
+        all += sum->self;
     begin_section(options, "Top regions, over all locations");
     summary_line(options, "  %10s %7s %10s %13s  %s", "self", "share", "total", "calls", "name");
-    for (size_t i = 0; i < MIN(count, TOP_REGIONS) && sums[i].calls; i++) {
+    for (size_t i = 0; i < MIN(arrlenu(sums), TOP_REGIONS); i++) {
         const struct definition *region = definitions_get(set, SPACE_REGION, sums[i].region);
         summary_line(options, "  %10s %5.1f %% %10s %13s  %s", duration_text(sums[i].self).text,
                      100 * sums[i].self / MAX(all, 1), duration_text(sums[i].total).text,
