@@ -59,4 +59,5 @@ def expand_views(table: Table, source: str) -> Iterator[str]:
         yield re.sub(r"NANOSECONDS\((.*?)\)", r"(\1) / resolution * 1000000000 + "
                      r"CAST(round((\1) % resolution * 1e9 / resolution) AS INTEGER)", statement)
         if whole:
-            yield from trigger(whole[1], records[whole[2]], re.findall(r' AS "?(\w+)', statement))
+            columns = re.findall(r' AS "?([a-z_]+)', statement)
+            yield from trigger(whole[1], records[whole[2]], columns)

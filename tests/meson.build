@@ -26,6 +26,7 @@ python_tests = []
 subdir('unit')
 subdir('merge')
 subdir('scale')
+subdir('sql')
 subdir('plan')
 subdir('check')
 subdir('salvage')

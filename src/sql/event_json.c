@@ -1,5 +1,7 @@
 #include "sql/event_json.h"
 
+#include "analysis/samples.h"
+
 static void write_value(yajl_gen json, const struct trace *trace, struct value_type type,
                         uint64_t value)
 {
@@ -29,22 +31,38 @@ static void write_enumerator(yajl_gen json, const struct enumeration *enumeratio
 }
 
 static void write_field(yajl_gen json, const struct trace *trace, const struct field *field,
-                        const uint64_t *value)
+                        uint64_t value)
 {
-    if (field->role == ROLE_TYPED) {
-        OTF2_Type type = (OTF2_Type)value[-1];
-        bool known = type == OTF2_TYPE_DOUBLE || type == OTF2_TYPE_INT64;
-        write_value(json, trace, value_types[known ? type : OTF2_TYPE_UINT64], *value);
-    } else if (!field->enumeration) {
-        write_value(json, trace, (struct value_type){field->encoding, field->space}, *value);
+    if (!field->enumeration) {
+        write_value(json, trace, (struct value_type){field->encoding, field->space}, value);
     } else if (!field->enumeration->flags) {
-        write_enumerator(json, field->enumeration, *value);
+        write_enumerator(json, field->enumeration, value);
     } else {
         yajl_gen_array_open(json);
-        for (uint64_t rest = *value; rest; rest &= rest - 1)
+        for (uint64_t rest = value; rest; rest &= rest - 1)
             write_enumerator(json, field->enumeration, rest & -rest);
         yajl_gen_array_close(json);
     }
+}
+
+/* An item is one field, or a Metric's type and value. */
+static void write_items(yajl_gen json, const struct trace *trace, const struct event *event)
+{
+    const struct record_type *type = &event_types[event->kind];
+    const struct field *field = &type->item_fields[type->item_field_count - 1];
+    scoped_free char *key = text_format("%ss", field->name);
+    json_text(json, key);
+    yajl_gen_array_open(json);
+    for (size_t i = 0; i < event->item_count; i++) {
+        if (event->kind == EVENT_METRIC) {
+            struct sample sample = sample_at(&trace->definitions, event, i);
+            struct value_type number = {value_types[sample.type].encoding};
+            write_value(json, trace, number, sample.bits);
+        } else {
+            write_field(json, trace, field, event->items[i]);
+        }
+    }
+    yajl_gen_array_close(json);
 }
 
 void json_event_fields(yajl_gen json, const struct trace *trace, const struct event *event)
@@ -53,19 +71,10 @@ void json_event_fields(yajl_gen json, const struct trace *trace, const struct ev
     yajl_gen_map_open(json);
     for (unsigned i = 0; i < type->field_count; i++) {
         json_text(json, type->fields[i].name);
-        write_field(json, trace, &type->fields[i], &event->values[i]);
+        write_field(json, trace, &type->fields[i], event->values[i]);
     }
-    /* Of an array's rows, the last field has the value; one before it only gives the type. */
-    size_t width = type->item_field_count;
-    if (width) {
-        const struct field *field = &type->item_fields[width - 1];
-        scoped_free char *key = text_format("%ss", field->name);
-        json_text(json, key);
-        yajl_gen_array_open(json);
-        for (size_t i = 1; i <= event->item_count; i++)
-            write_field(json, trace, field, &event->items[i * width - 1]);
-        yajl_gen_array_close(json);
-    }
+    if (type->item_field_count)
+        write_items(json, trace, event);
     yajl_gen_map_close(json);
 }
 
