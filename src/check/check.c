@@ -36,10 +36,7 @@ static struct weave_error *check_import(struct faults *faults, const struct weav
 }
 
 static trace_check *const checks[] = {
-    check_import,
-    check_archives,
-    check_locations,
-    check_communication,
+    check_import, check_archives, check_locations, check_communication, check_lifetimes,
 };
 
 /* Salvaging takes a pass of its own, so only a trace that needs it gets it. */

@@ -10,6 +10,8 @@ typedef struct weave_error *trace_check(struct faults *faults, const struct weav
 trace_check check_locations;
 /* Messages, collectives and requests. */
 trace_check check_communication;
+/* HSA objects that are not released, or not rightly. */
+trace_check check_lifetimes;
 /* The definitions as they lie in each archive, with the rules of options->reader. */
 trace_check check_archives;
 

@@ -1,2 +1,3 @@
 library_sources += files('archives.c', 'check.c', 'communication.c', 'faults.c', 'locations.c',
                          'readers.c')
+library_sources += files('lifetimes.c')
