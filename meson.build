@@ -27,7 +27,22 @@ sqlite = dependency('sqlite3', version: '>= 3.34')
 xxhash = dependency('libxxhash', version: '>= 0.8')
 yajl = dependency('yajl', version: '>= 2.0')
 stb = dependency('stb', include_type: 'system').partial_dependency(compile_args: true)
+libdl = cc.find_library('dl')
 mpi = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
+if mpi.found()
+  add_project_arguments('-DHAVE_MPI_COLLECTOR', language: 'c')
+endif
+
+# Names for the functions of a recorded program. The C++ runtime has the demangler.
+libdw = dependency('libdw', required: get_option('libdw'))
+symbol_dependencies = []
+if libdw.found()
+  symbol_dependencies = [libdw, cc.find_library('supc++')]
+  add_project_arguments('-DHAVE_LIBDW', language: 'c')
+endif
+add_project_arguments(
+  '-DWEAVE_BINDIR="@0@"'.format(get_option('prefix') / get_option('bindir')),
+  '-DWEAVE_LIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir')), language: 'c')
 
 includes = include_directories('include', 'src', 'schema', 'converters')
 

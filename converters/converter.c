@@ -1,6 +1,9 @@
 #include "converter.h"
 
+extern const struct converter journal_converter;
+
 const struct converter *const converters[] = {
+    &journal_converter,
     NULL,
 };
 

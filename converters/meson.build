@@ -1,2 +1,3 @@
 converter_sources = files('converter.c')
+converter_sources += files('journal/journal.c')
 converter_dependencies = []

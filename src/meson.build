@@ -3,7 +3,9 @@ format_sources = [generated_source]
 subdir('base')
 subdir('otf2')
 subdir('salvage')
-format_dependencies = [otf2, xxhash, yajl, stb, threads, libm]
+subdir('clock')
+subdir('journal')
+format_dependencies = [otf2, xxhash, yajl, stb, threads, libm, symbol_dependencies]
 format_library = static_library('format', format_sources, generated_headers,
   objects: containers.extract_all_objects(recursive: false),
   include_directories: includes, dependencies: format_dependencies)
@@ -12,10 +14,9 @@ format = declare_dependency(link_with: format_library, sources: generated_header
 
 # `core` is the rest of the library, with its private names in reach of the command and the tests.
 library_sources = converter_sources
-library_dependencies = [format, sqlite, converter_dependencies]
+library_dependencies = [format, libdl, sqlite, converter_dependencies]
 # Files that call SQLite for a virtual table. The loadable extension compiles them once more.
 table_sources = []
-subdir('clock')
 subdir('store')
 subdir('analysis')
 subdir('derive')
@@ -28,8 +29,11 @@ subdir('shape')
 subdir('export')
 subdir('report')
 subdir('plan')
+subdir('record')
 core_library = static_library('core', library_sources, table_sources,
   dependencies: library_dependencies)
 core = declare_dependency(link_with: core_library, dependencies: library_dependencies)
 
 subdir('cli')
+subdir('collect')
+subdir('mpi')

@@ -110,6 +110,23 @@ struct weave_error *weave_export(const char *store, const char *output,
 struct weave_error *weave_merge(const char *const *inputs, const char *output,
                                 const struct weave_options *options);
 
+/* Recording */
+
+/* Zero is the default of every member. A list of texts ends with NULL. */
+struct weave_record_options {
+    const char *const *include, *const *exclude; /* Patterns of functions. */
+    const char *job;                             /* Tells this MPI job from others. */
+    bool append;                                 /* Add to an earlier recording. */
+    bool no_mpi;
+};
+
+/* Runs the command, whose processes each write an archive under the directory `output`. `*status`
+ * is as from waitpid. Meanwhile the calling thread takes this process's signals and passes them on.
+ * Either options may be NULL. */
+struct weave_error *weave_record(const char *const *command, const char *output,
+                                 const struct weave_record_options *recording,
+                                 const struct weave_options *options, int *status);
+
 /* Measurement plans, in rocprof's text format */
 
 /* `path` is the file written for a pass, and `pass` its line of the plan. */

@@ -206,6 +206,15 @@ void path_remove(const char *path)
     nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
+struct weave_error *temporary_create(char **path)
+{
+    const char *parent = getenv("TMPDIR");
+    scoped_free char *resolved = NULL;
+    TRY(path_resolve(parent && *parent ? parent : "/tmp", &resolved));
+    scoped_free char *prefix = path_join(resolved, ".otf2-weave-");
+    return directory_create_unique(prefix, path);
+}
+
 void temporary_remove(char **path)
 {
     if (*path)

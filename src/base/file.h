@@ -57,6 +57,8 @@ struct weave_error *path_rename(const char *from, const char *to);
 /* Removes a file or a directory with all that it holds, as far as it can. Follows no links. */
 void path_remove(const char *path);
 
+/* Creates a directory under TMPDIR. Its path is resolved. */
+struct weave_error *temporary_create(char **path);
 /* For a variable that holds the path of a temporary directory, or NULL. */
 void temporary_remove(char **path);
 #define scoped_temporary scoped(temporary_remove)

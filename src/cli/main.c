@@ -5,8 +5,16 @@
 #include "cli/terminal.h"
 
 static const struct command *const commands[] = {
-    &merge_command,  &import_command, &export_command, &query_command, &info_command,
-    &report_command, &plan_command,   &check_command,  NULL,
+    &merge_command,
+    &import_command,
+    &export_command,
+    &query_command,
+    &info_command,
+    &report_command,
+    &plan_command,
+    &check_command,
+    &record_command,
+    NULL,
 };
 
 static const struct command *find_command(const char *name)

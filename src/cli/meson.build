@@ -3,4 +3,5 @@ cli_sources += files('check.c', 'export.c', 'import.c', 'merge.c')
 cli_sources += files('plan.c')
 cli_sources += files('aligned.c', 'info.c', 'prompt.c', 'query.c', 'results.c')
 cli_sources += files('report.c')
+cli_sources += files('record.c')
 cli_dependencies = [dependency('libedit', include_type: 'system')]

@@ -1,1 +1,1 @@
-library_sources += files('clock.c', 'placement.c')
+format_sources += files('clock.c', 'placement.c')

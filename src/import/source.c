@@ -16,11 +16,7 @@ static char *find_store(const char *path)
 static struct weave_error *open_inputs(struct weave_source *source, const char *const *inputs,
                                        const struct weave_options *options)
 {
-    const char *parent = getenv("TMPDIR");
-    scoped_free char *resolved = NULL;
-    TRY(path_resolve(parent && *parent ? parent : "/tmp", &resolved));
-    scoped_free char *prefix = path_join(resolved, ".otf2-weave-");
-    TRY(directory_create_unique(prefix, &source->temporary));
+    TRY(temporary_create(&source->temporary));
     struct import_site site = {.archives = source->temporary};
     TRY(import_temporarily(inputs, &site, options, &source->store));
     /* A change would vanish with the store, so it is read-only like any other. */

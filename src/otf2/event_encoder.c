@@ -19,12 +19,6 @@ void encoder_begin_chunk(struct event_encoder *encoder, uint8_t *chunk, size_t s
     encoder->time = time;
 }
 
-size_t encoder_end_chunk(struct event_encoder *encoder)
-{
-    put_raw(encoder->chunk + CHUNK_HEADER_SIZE - 8, encoder->number, 8);
-    return (size_t)(encoder->at - encoder->chunk);
-}
-
 bool encode_event(struct event_encoder *encoder, const struct event *event)
 {
     uint8_t *at = encoder->at;

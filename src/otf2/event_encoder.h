@@ -19,7 +19,11 @@ void encoder_begin_chunk(struct event_encoder *encoder, uint8_t *chunk, size_t s
 
 /* Completes the chunk's header, and returns the bytes used. The caller pads them with zeros to the
  * chunk size, or appends put_end_of_file, for which there is room. */
-size_t encoder_end_chunk(struct event_encoder *encoder);
+ALWAYS_INLINE size_t encoder_end_chunk(struct event_encoder *encoder)
+{
+    put_raw(encoder->chunk + CHUNK_HEADER_SIZE - 8, encoder->number, 8);
+    return (size_t)(encoder->at - encoder->chunk);
+}
 
 /* Returns false, having written nothing, if the chunk has no room for the event. */
 bool encode_event(struct event_encoder *encoder, const struct event *event);

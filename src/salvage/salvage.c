@@ -3,29 +3,13 @@
  * happened in a gap is unknown, so no call spans one. */
 #include "salvage/salvage.h"
 
-#include "otf2/event_writer.h"
-
-/* An Enter, a Leave or one of their two kinds for calling contexts. */
-struct step {
-    enum event_kind kind;
-    uint64_t subject, time;
-};
+#include "salvage/open_calls.h"
 
 struct segment {
     uint64_t first_chunk;
     uint64_t floor, ceiling; /* Events outside these times have corrupt timestamps. */
     struct step *orphans; /* An stb_ds array of the leaves whose enters the gap before it took. */
 };
-
-static bool is_enter(enum event_kind kind)
-{
-    return kind == EVENT_ENTER || kind == EVENT_CALLING_CONTEXT_ENTER;
-}
-
-static bool is_leave(enum event_kind kind)
-{
-    return kind == EVENT_LEAVE || kind == EVENT_CALLING_CONTEXT_LEAVE;
-}
 
 static void segments_free(struct segment **segments)
 {
@@ -151,18 +135,11 @@ static struct weave_error *copy_segment(struct salvage *salvage, struct event_re
         if (salvage->kept++ == kept_before)
             TRY(enter_orphans(salvage, writer, segment, event.time, &open));
         TRY(event_write(writer, &event));
-        if (is_enter(event.kind))
-            arrput(open, ((struct step){event.kind, event.values[0]}));
-        else if (is_leave(event.kind) && arrlen(open))
-            (void)arrpop(open);
+        open_calls_follow(&open, &event);
     }
     TRY(note_damage(salvage, reader, event_reader_error(reader)));
-    while (arrlen(open)) {
-        struct step call = arrpop(open);
-        TRY(add_step(salvage, writer,
-                     call.kind == EVENT_ENTER ? EVENT_LEAVE : EVENT_CALLING_CONTEXT_LEAVE,
-                     call.subject, writer->encoder.time));
-    }
+    salvage->added += arrlenu(open);
+    TRY(open_calls_leave(open, writer));
     return check_cancelled(salvage->options);
 }
 

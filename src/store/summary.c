@@ -5,6 +5,7 @@
 
 /* Of each placement; the store's view `inputs` has them all. */
 enum { MAX_LISTED_INPUTS = 6 };
+enum { MAX_LISTED_DEATHS = 16 };
 
 static const char *placement_phrase(uint64_t placement)
 {
@@ -97,6 +98,20 @@ static void summarise_losses(const struct trace *trace, const struct weave_optio
                      count_text(count - MAX_LISTED_INPUTS).text);
 }
 
+/* The findings show only their first example, and the first process to die is seldom rank 0. */
+static void summarise_deaths(const struct trace *trace, const struct weave_options *options)
+{
+    size_t count = 0;
+    for_each (input, trace->inputs)
+        for_each (finding, input->findings)
+            if (text_equal(finding->kind, "process_died") && count++ > 0 &&
+                count <= MAX_LISTED_DEATHS)
+                summary_line(options, "    and %s: %s", input->label, finding->detail);
+    if (count > MAX_LISTED_DEATHS)
+        summary_line(options, "    and %s more: see the view 'findings'",
+                     count_text(count - MAX_LISTED_DEATHS).text);
+}
+
 void trace_summarise(const struct trace *trace, const char *path,
                      const struct weave_options *options)
 {
@@ -116,7 +131,10 @@ void trace_summarise(const struct trace *trace, const char *path,
     summarise_losses(trace, options);
     scoped_findings struct finding *findings = NULL;
     trace_all_findings(trace, &findings);
-    for_each (finding, findings)
+    for_each (finding, findings) {
         summary_line(options, "  finding %s (%s): %s", finding->kind,
                      count_text(finding->count).text, finding->detail);
+        if (text_equal(finding->kind, "process_died"))
+            summarise_deaths(trace, options);
+    }
 }

@@ -20,6 +20,13 @@ struct rank_range {
     uint64_t paradigm, base, count;
 };
 
+/* An MPI job whose ranks come as an input each. */
+struct job {
+    uint64_t base, size; /* Its row in MPI's COMM_LOCATIONS group. */
+    size_t first_input;
+    bool is_copy; /* It holds ranks that came more than once. */
+};
+
 /* The input that is being added. */
 struct source {
     struct unifier *unifier;
@@ -28,6 +35,7 @@ struct source {
     struct slot *slots[SPACE_END]; /* stb_ds arrays in order of id; of equal ids the last counts. */
     struct rank_range *ranges;
     bool has_ranges[256]; /* By paradigm. */
+    bool is_part;         /* Of a job. */
     struct {
         XXH128_hash_t key;
         uint64_t value;
@@ -62,6 +70,12 @@ struct definition *comm_locations(struct unifier *unifier, uint64_t paradigm, ui
 /* Interns a COMM_GROUP of consecutive ranks. */
 uint64_t intern_rank_group(struct unifier *unifier, uint64_t name, struct rank_range range);
 uint64_t intern_self_group(struct unifier *unifier, uint64_t name, uint64_t paradigm);
+
+/* jobs.c. If the input is part of a job, unifies its MPI groups and gives its comms identities. */
+void join_job(struct source *source);
+uint64_t join_comm(struct unifier *unifier, const struct definition *comm, uint64_t identity);
+/* Stands in for the ranks that no input was, and reports them. */
+void complete_jobs(struct unifier *unifier);
 
 /* ranks.c */
 void add_missing_ranks(struct unifier *unifier, struct input_marks marks);

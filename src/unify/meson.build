@@ -1,2 +1,2 @@
-library_sources += files('groups.c', 'intern.c', 'labels.c', 'numbering.c', 'ranks.c', 'source.c',
+library_sources += files('groups.c', 'intern.c', 'jobs.c', 'labels.c', 'numbering.c', 'ranks.c', 'source.c',
                          'system_tree.c', 'unify.c')

@@ -23,6 +23,7 @@ void unifier_free(struct unifier *unifier)
     hmfree(unifier->members);
     arrfree(unifier->content);
     arrfree(unifier->marks);
+    arrfree(unifier->jobs);
 }
 
 /* The digest of a property without its owner. A reference to what has no unified id yet cannot be
@@ -97,6 +98,8 @@ static uint64_t unify_definition(struct source *source, struct definition *defin
         break;
     case DEF_COMM:
     case DEF_INTER_COMM:
+        if (identity)
+            return join_comm(unifier, definition, identity);
         repair_comm_groups(source, definition);
         break;
     case DEF_CART_COORDINATE:
@@ -157,6 +160,8 @@ static void unify_with_parents(struct source *source, enum list space, struct sl
 static void unify_space(struct source *source, enum list space)
 {
     add_property_identities(source, space);
+    if (space == SPACE_GROUP)
+        join_job(source);
     for_each (slot, source->slots[space]) {
         bool counts = slot + 1 == slot_end || slot[1].source_id != slot->source_id;
         /* A location defined twice has its events only once. */
@@ -200,13 +205,14 @@ void unifier_add(struct unifier *unifier, struct input *input, struct definition
             for_each (definition, definitions->lists[list])
                 unify_definition(&source, definition, 0);
     }
-    if (unifier->trace->mpi_ranks)
+    if (unifier->trace->mpi_ranks && !source.is_part)
         add_missing_ranks(unifier, arrlast(unifier->marks));
     arrput(unifier->marks, current_marks(&unifier->trace->definitions));
 }
 
 struct weave_error *unifier_finish(struct unifier *unifier)
 {
+    complete_jobs(unifier);
     if (unifier->added_ranks)
         add_world(unifier);
     label_collisions(unifier);

@@ -27,6 +27,7 @@ struct unifier {
     } * members;   /* An stb_ds set of the named groups' members. */
     uint64_t root; /* The node that joins different roots, or UNDEFINED. */
     bool added_ranks;
+    struct job *jobs; /* An stb_ds array. */
 };
 
 #define scoped_unifier scoped(unifier_free)

@@ -1,0 +1,179 @@
+#include "collect/code.h"
+
+#include <link.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "collect/filter.h"
+#include "collect/journal_writer.h"
+#include "collect/process.h"
+#include "journal/environment.h"
+#include "journal/symbols.h"
+
+struct table known_functions;
+static struct table known_addresses; /* Likewise, for weave_collector_region_at. */
+static struct table known_segments;  /* From the start of code in either table to its end. */
+
+static struct filter filter;
+static struct symbols symbols;
+static pthread_mutex_t symbols_lock = PTHREAD_MUTEX_INITIALIZER;
+
+void code_start(void)
+{
+    filter = filter_new(getenv(INCLUDE_VARIABLE), getenv(EXCLUDE_VARIABLE));
+}
+
+/* A thread that the child does not have may have been in the middle of a look-up. */
+void code_restart_in_child(void)
+{
+    if (pthread_mutex_trylock(&symbols_lock) != 0)
+        symbols = (struct symbols){0};
+    symbols_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
+
+/* The loaded part of a file that an address lies in. */
+struct segment {
+    uintptr_t address, begin, end, bias;
+    char path[PATH_MAX];
+};
+
+static int search_object(struct dl_phdr_info *object, size_t size, void *context)
+{
+    struct segment *segment = context;
+    for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum;
+         part++) {
+        uintptr_t begin = object->dlpi_addr + part->p_vaddr;
+        if (part->p_type != PT_LOAD || segment->address - begin >= part->p_memsz)
+            continue;
+        segment->begin = begin;
+        segment->end = begin + part->p_memsz;
+        segment->bias = object->dlpi_addr;
+        snprintf(segment->path, sizeof segment->path, "%s", object->dlpi_name);
+        return true;
+    }
+    return false;
+}
+
+/* The loader has no name for the program, and that of a library may be relative to a directory
+ * that the process has left. The kernel knows both. */
+static void make_path_absolute(struct segment *segment)
+{
+    char link[64] = "/proc/self/exe";
+    uintptr_t page = (uintptr_t)getpagesize();
+    if (segment->path[0])
+        snprintf(link, sizeof link, "/proc/self/map_files/%" PRIxPTR "-%" PRIxPTR,
+                 segment->begin & -page, (segment->end + page - 1) & -page);
+    ssize_t length = readlink(link, segment->path, sizeof segment->path - 1);
+    if (length > 0)
+        segment->path[length] = '\0';
+}
+
+/* The result borrows the segment's path. */
+static struct code_address locate(const void *address, struct segment *segment)
+{
+    *segment = (struct segment){(uintptr_t)address, .path = "unknown"};
+    if (dl_iterate_phdr(search_object, segment) && segment->path[0] != '/')
+        make_path_absolute(segment);
+    struct stat status;
+    int64_t modified = stat(segment->path, &status) == 0 ? modification_time(&status) : 0;
+    return (struct code_address){segment->path, modified, segment->address - segment->bias};
+}
+
+static uint64_t remember(struct table *table, const struct segment *segment, uint64_t value)
+{
+    LOCK_PROCESS;
+    uint64_t earlier = table_get(table, segment->address);
+    if (earlier)
+        return earlier;
+    if (segment->begin)
+        table_put(&known_segments, segment->begin, segment->end);
+    table_put(table, segment->address, value);
+    return value;
+}
+
+static struct definition blank_region(OTF2_Paradigm paradigm)
+{
+    uint64_t empty = weave_collector_string("");
+    return (struct definition){DEF_REGION, .region = {.name = empty,
+                                                      .canonical_name = empty,
+                                                      .description = empty,
+                                                      .role = OTF2_REGION_ROLE_FUNCTION,
+                                                      .paradigm = paradigm,
+                                                      .file = empty}};
+}
+
+/* For signal handlers, which must not call libdw: the name is left to the journal's reader. */
+static uint64_t define_unnamed(struct code_address code, OTF2_Paradigm paradigm)
+{
+    struct definition region = blank_region(paradigm);
+    LOCK_PROCESS;
+    uint64_t words[] = {journal_add_definition(&region), code.address, (uint64_t)code.modified};
+    if (words[0] != UNDEFINED)
+        journal_add(ENTRY_CODE, words, COUNT_OF(words), code.path);
+    return words[0];
+}
+
+/* UNDEFINED if the filters exclude the function. */
+static uint64_t define_named(struct code_address code)
+{
+    pthread_mutex_lock(&symbols_lock);
+    scoped_function struct function function = symbols_find(&symbols, code);
+    pthread_mutex_unlock(&symbols_lock);
+    if (!filter_admits(&filter, &function))
+        return UNDEFINED;
+    struct definition region = blank_region(OTF2_PARADIGM_COMPILER);
+    region.region.name = weave_collector_string(function.name);
+    region.region.canonical_name = weave_collector_string(function.mangled_name);
+    region.region.file = weave_collector_string(function.file);
+    region.region.begin_line = function.line;
+    return weave_collector_define(&region);
+}
+
+uint64_t code_learn_function(const void *function)
+{
+    if (is_shielded() || !weave_collector_active())
+        return FUNCTION_EXCLUDED;
+    SHIELD;
+    bool unnamed = in_signal_handler();
+    if (unnamed && !filter_is_empty(&filter))
+        return FUNCTION_EXCLUDED;
+    struct segment segment;
+    struct code_address code = locate(function, &segment);
+    uint64_t region = unnamed ? define_unnamed(code, OTF2_PARADIGM_COMPILER) : define_named(code);
+    return remember(&known_functions, &segment,
+                    region == UNDEFINED ? FUNCTION_EXCLUDED : region + 1);
+}
+
+uint64_t weave_collector_region_at(const void *address)
+{
+    uint64_t known = table_get(&known_addresses, (uintptr_t)address);
+    if (known || !address || !weave_collector_active())
+        return known - 1;
+    SHIELD;
+    struct segment segment;
+    uint64_t region = define_unnamed(locate(address, &segment), OTF2_PARADIGM_SAMPLING);
+    return remember(&known_addresses, &segment, region + 1) - 1;
+}
+
+static void forget_range(struct table *table, uintptr_t begin, uintptr_t end)
+{
+    for (struct table_slot *slot = NULL; (slot = table_next(table->slots, slot));)
+        if (slot->key >= begin && slot->key < end)
+            slot->value = 0;
+}
+
+void weave_collector_code_unloaded(void)
+{
+    struct table_slots *slots = known_segments.slots;
+    for (struct table_slot *slot = NULL; (slot = table_next(slots, slot));) {
+        uintptr_t begin = slot->key, end = slot->value;
+        if (dl_iterate_phdr(search_object, &(struct segment){begin}))
+            continue;
+        LOCK_PROCESS;
+        forget_range(&known_functions, begin, end);
+        forget_range(&known_addresses, begin, end);
+        table_put(&known_segments, begin, 0);
+    }
+}

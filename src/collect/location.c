@@ -1,0 +1,243 @@
+#include "collect/location.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "collect/clock.h"
+#include "collect/journal_writer.h"
+
+enum { FIRST_FRAME_CAPACITY = 256, CLAIM_PATIENCE_MS = 2000 };
+
+static struct location *open_locations;
+static unsigned generation;
+
+struct location *location_new(OTF2_LocationType type)
+{
+    struct location *location = map_memory(sizeof *location);
+    if (!location) {
+        process_fail(NULL);
+        return NULL;
+    }
+    location->type = type;
+    location->generation = generation;
+    return location;
+}
+
+void location_free(struct location *location)
+{
+    if (location->frames)
+        munmap(location->frames, location->frame_capacity * sizeof *location->frames);
+    munmap(location, sizeof *location);
+}
+
+struct path {
+    char text[PATH_MAX];
+};
+
+static const char *file_path(const struct location *location, const char *extension,
+                             struct path *path)
+{
+    snprintf(path->text, sizeof path->text, "%s/%" PRIu64 ".%s", location->archive, location->id,
+             extension);
+    return path->text;
+}
+
+bool location_open(struct location *location, const char *name, uint64_t group)
+{
+    LOCK_PROCESS;
+    if (!(location->archive = process_archive()))
+        return false;
+    location->id = journal_next_id(SPACE_LOCATION);
+    struct path path;
+    if (!(location->tail = map_file(file_path(location, "tail", &path), COLLECTOR_CHUNK_SIZE)))
+        return process_fail(path.text);
+    put_chunk_header(location->tail, 1, 0);
+    journal_add_definition(
+        &(struct definition){DEF_LOCATION, .location = {.name = weave_collector_string(name),
+                                                        .type = location->type,
+                                                        .location_group = group}});
+    location->link = &open_locations;
+    if ((location->next = open_locations))
+        location->next->link = &location->next;
+    open_locations = location;
+    return true;
+}
+
+static bool append_tail(struct location *location, size_t size)
+{
+    struct path path;
+    if (!write_file_at(file_path(location, "evt", &path), location->tail, size,
+                       location->file_size)) {
+        /* The tail keeps its events, and takes no more. */
+        location->encoder.limit = NULL;
+        location->closed = true;
+        return process_fail(path.text);
+    }
+    location->file_size += size;
+    return true;
+}
+
+static bool begin_chunk(struct location *location, uint64_t time)
+{
+    SHIELD;
+    struct event_encoder *encoder = &location->encoder;
+    if (location->closed)
+        return false;
+    if (encoder->chunk) {
+        size_t used = encoder_end_chunk(encoder);
+        memset(location->tail + used, WIRE_END_OF_CHUNK, COLLECTOR_CHUNK_SIZE - used);
+        if (!append_tail(location, COLLECTOR_CHUNK_SIZE))
+            return false;
+    }
+    encoder_begin_chunk(encoder, location->tail, COLLECTOR_CHUNK_SIZE, time);
+    return true;
+}
+
+void location_put(struct location *location, const struct event *event, uint64_t time)
+{
+    struct event timed = *event;
+    timed.time = MAX(time, location->encoder.time);
+    if (likely(encode_event(&location->encoder, &timed)) ||
+        (begin_chunk(location, timed.time) && encode_event(&location->encoder, &timed)))
+        location_commit(location);
+}
+
+static bool grow_frames(struct location *location)
+{
+    SHIELD;
+    size_t size = location->frame_capacity * sizeof *location->frames;
+    size_t new_size = MAX(2 * size, FIRST_FRAME_CAPACITY * sizeof *location->frames);
+    struct frame *frames = map_memory(new_size);
+    if (!frames)
+        return process_fail(NULL);
+    if (size) {
+        memcpy(frames, location->frames, size);
+        munmap(location->frames, size);
+    }
+    location->frames = frames;
+    location->frame_capacity = new_size / sizeof *frames;
+    return true;
+}
+
+/* Leaves open regions until `depth` remain. */
+static void unwind(struct location *location, size_t depth, uint64_t time)
+{
+    while (location->depth > depth) {
+        uint32_t region = location->frames[--location->depth].region;
+        location_put(location, &(struct event){.kind = EVENT_LEAVE, .leave.region = region}, time);
+    }
+}
+
+static void measure(struct location *location, uint64_t time)
+{
+    if (location->type != OTF2_LOCATION_TYPE_CPU_THREAD)
+        return;
+    for_each_hook(hooks, measure)
+    {
+        const struct event *event = hooks->measure();
+        if (event)
+            location_put(location, event, time);
+    }
+}
+
+void location_write(struct location *location, const struct event *event, uintptr_t key,
+                    uint64_t time)
+{
+    if (event->kind == EVENT_ENTER) {
+        if (location->depth == location->frame_capacity && !grow_frames(location))
+            return;
+        location->frames[location->depth++] = (struct frame){key, (uint32_t)event->enter.region};
+    } else if (event->kind == EVENT_LEAVE) {
+        size_t depth = location->depth;
+        while (depth > 0 && location->frames[depth - 1].key != key)
+            depth--;
+        if (depth == 0)
+            return;
+        unwind(location, depth, time);
+        location->depth--;
+    }
+    if (is_call(event->kind))
+        measure(location, time);
+    location_put(location, event, time);
+}
+
+static void complete_file(struct location *location)
+{
+    unwind(location, 0, counts_ticks(location->type) ? clock_ticks() : 0);
+    uint8_t *end =
+        location->encoder.chunk ? location->encoder.at : location->tail + CHUNK_HEADER_SIZE;
+    struct path path;
+    if (!location->closed && append_tail(location, (size_t)(put_end_of_file(end) - location->tail)))
+        unlink(file_path(location, "tail", &path));
+}
+
+void location_close(struct location *location)
+{
+    LOCK_PROCESS;
+    if (location->tail) {
+        complete_file(location);
+        munmap(steal(location->tail), COLLECTOR_CHUNK_SIZE);
+        if ((*location->link = location->next))
+            location->next->link = location->link;
+    }
+    location->encoder.limit = NULL;
+    location->closed = true;
+}
+
+/* Closes those that nobody is writing to, and returns whether that was all. */
+static bool close_unclaimed(void)
+{
+    LOCK_PROCESS;
+    for (struct location *location = open_locations, *next; location; location = next) {
+        next = location->next;
+        if (!atomic_load_explicit(&location->claimed, memory_order_acquire))
+            location_close(location);
+    }
+    return !open_locations;
+}
+
+bool locations_close_all(void)
+{
+    /* After this, a writer has either shown its claim or will see that the recording has ended. */
+    heavy_barrier();
+    for (int waited = 0; !close_unclaimed(); waited++) {
+        if (waited == CLAIM_PATIENCE_MS)
+            return false;
+        usleep(1000);
+    }
+    return journal_file_header()->ending != ENDING_STOPPED;
+}
+
+void locations_restart_in_child(struct location *kept)
+{
+    open_locations = NULL;
+    generation++;
+    if (!kept)
+        return;
+    if (kept->tail)
+        munmap(steal(kept->tail), COLLECTOR_CHUNK_SIZE);
+    kept->encoder = (struct event_encoder){0};
+    kept->file_size = 0;
+    kept->deferred_count = 0;
+}
+
+struct location *weave_collector_location(const char *name, OTF2_LocationType type, uint64_t group)
+{
+    SHIELD;
+    struct location *location = weave_collector_active() ? location_new(type) : NULL;
+    if (location && !location_open(location, name, group))
+        location_free(steal(location));
+    return location;
+}
+
+void weave_collector_write_to(struct location *location, const struct event *event)
+{
+    if (!location || location->generation != generation || !location_claim(location))
+        return;
+    if (weave_collector_active())
+        location_write(location, event, region_key(event->enter.region), event->time);
+    location_release(location);
+}

@@ -1,0 +1,87 @@
+/* A location's event file while it is written, and its open regions.
+ *
+ * Events are encoded into the mapping of the tail file, and a full chunk is appended to the event
+ * file. So the same pages are used over and over, and a full disk is an error of a write.
+ *
+ * A writer claims the location for each event. That keeps out the signal handlers of its own
+ * thread, and tells the thread that ends the process when it may close the location. */
+#pragma once
+
+#include "collect/process.h"
+#include "otf2/event_encoder.h"
+
+enum { MAX_DEFERRED_EVENTS = 16 };
+
+struct frame {
+    uintptr_t key; /* What leaves it: a function's address, or region_key. */
+    uint32_t region;
+};
+
+/* Beyond all addresses of code. */
+static inline uintptr_t region_key(uint64_t region)
+{
+    return ~(uintptr_t)region;
+}
+
+struct location {
+    struct event_encoder encoder; /* Zeroed while the location has no files. */
+    atomic_bool claimed;
+    _Atomic unsigned deferred_count;
+    struct frame *frames;
+    size_t depth, frame_capacity;
+
+    uint64_t id, file_size;
+    OTF2_LocationType type;
+    unsigned generation; /* Of the process, counted in forks. */
+    bool closed;
+    const char *archive;
+    uint8_t *tail;
+    struct location *next, **link; /* In the list of those that have files. */
+    struct event deferred[MAX_DEFERRED_EVENTS];
+};
+
+ALWAYS_INLINE bool location_claim(struct location *location)
+{
+    if (unlikely(atomic_load_explicit(&location->claimed, memory_order_relaxed)))
+        return false;
+    atomic_store_explicit(&location->claimed, true, memory_order_relaxed);
+    light_barrier();
+    return true;
+}
+
+ALWAYS_INLINE void location_release(struct location *location)
+{
+    atomic_store_explicit(&location->claimed, false, memory_order_release);
+    light_barrier();
+}
+
+/* Makes the event that was just encoded part of what survives a crash. */
+ALWAYS_INLINE void location_commit(struct location *location)
+{
+    light_barrier();
+    encoder_end_chunk(&location->encoder);
+}
+
+/* Without files yet, or NULL. */
+struct location *location_new(OTF2_LocationType type);
+void location_free(struct location *location);
+
+/* The rest is for the holder of the claim. A failure stops the recording. */
+
+/* Defines the location and makes its files. */
+bool location_open(struct location *location, const char *name, uint64_t group);
+/* Writes an event as it is, but for its time. */
+void location_put(struct location *location, const struct event *event, uint64_t time);
+/* The same, but an Enter opens a frame with that key, and a Leave closes the innermost such frame
+ * and all above it. A Leave that has no frame is not written. */
+void location_write(struct location *location, const struct event *event, uintptr_t key,
+                    uint64_t time);
+/* Leaves all regions and completes the event file. */
+void location_close(struct location *location);
+
+/* Once the recording has ended: closes the locations of all threads. Returns whether it could. */
+bool locations_close_all(void);
+
+/* In a forked child. The files are the parent's, so only `kept` may be used again, with new ones.
+ */
+void locations_restart_in_child(struct location *kept);

@@ -1,0 +1,250 @@
+#include "collect/thread.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "collect/clock.h"
+#include "collect/code.h"
+
+static THREAD_LOCAL struct location *own_location;
+static THREAD_LOCAL bool has_ended;
+static pthread_key_t end_key;
+static _Atomic unsigned thread_count;
+
+/* The values of end_key. The first round of destructors only asks for a second, so that the
+ * program's own destructors come before ours. */
+static const char first_round, second_round;
+
+static void end_thread(void *round)
+{
+    if (round == &first_round) {
+        pthread_setspecific(end_key, &second_round);
+        return;
+    }
+    for_each_hook(hooks, thread_end) hooks->thread_end();
+    SHIELD;
+    has_ended = true;
+    struct location *location = steal(own_location);
+    if (location) {
+        process_attend(clock_ticks());
+        location_close(location);
+        location_free(location);
+    }
+}
+
+void threads_start(void)
+{
+    pthread_key_create(&end_key, end_thread);
+}
+
+void threads_restart_in_child(void)
+{
+    thread_count = 0;
+    locations_restart_in_child(own_location);
+}
+
+bool thread_is_writing(void)
+{
+    return own_location && own_location->claimed;
+}
+
+void weave_collector_thread_begin(void)
+{
+    if (!weave_collector_active())
+        return;
+    pthread_setspecific(end_key, &first_round);
+    for_each_hook(hooks, thread_begin) hooks->thread_begin();
+}
+
+__attribute__((cold)) static struct location *create_own_location(void)
+{
+    if (has_ended || is_shielded() || !weave_collector_active())
+        return NULL;
+    SHIELD;
+    if (!own_location && (own_location = location_new(OTF2_LOCATION_TYPE_CPU_THREAD)))
+        pthread_setspecific(end_key, &first_round);
+    return own_location;
+}
+
+/* What the program does under our shield, it does for us: its own malloc, say. That is no loss. */
+__attribute__((cold)) static struct location *lose_event(void)
+{
+    if (!is_shielded())
+        process_count_lost_event();
+    return NULL;
+}
+
+ALWAYS_INLINE struct location *claim_own_location(void)
+{
+    struct location *location = own_location;
+    if (unlikely(!location) && !(location = create_own_location()))
+        return NULL;
+    return likely(location_claim(location)) ? location : lose_event();
+}
+
+/* A forked child begins inside the regions in which its parent was. */
+static bool open_own_location(struct location *location)
+{
+    char name[32] = "Master thread";
+    if (gettid() != getpid())
+        snprintf(name, sizeof name, "Thread %u", ++thread_count);
+    if (!location_open(location, name, PROCESS_GROUP))
+        return false;
+    uint64_t time = clock_ticks();
+    for (size_t i = 0; i < location->depth; i++) {
+        struct event enter = {.kind = EVENT_ENTER, .enter.region = location->frames[i].region};
+        location_put(location, &enter, time);
+    }
+    return true;
+}
+
+static bool is_ready(struct location *location)
+{
+    return weave_collector_active() && (location->tail || open_own_location(location));
+}
+
+/* The way of any event, which is also that of calls when anything is out of the ordinary. */
+static void write_claimed(struct location *location, const struct event *event, uintptr_t key)
+{
+    if (!is_ready(location))
+        return;
+    uint64_t time = clock_ticks();
+    if (likely(time < process_deadline) || process_attend(time))
+        location_write(location, event, key, time);
+}
+
+/* Handlers add to the deferred events only while the location is claimed, or else write them. */
+__attribute__((cold)) static void write_deferred(struct location *location)
+{
+    SHIELD;
+    if (!location_claim(location))
+        return;
+    for (unsigned i = 0; i < MIN(location->deferred_count, MAX_DEFERRED_EVENTS); i++)
+        write_claimed(location, &location->deferred[i], 0);
+    location->deferred_count = 0;
+    location_release(location);
+}
+
+ALWAYS_INLINE void release_own_location(struct location *location)
+{
+    location_release(location);
+    if (unlikely(atomic_load_explicit(&location->deferred_count, memory_order_relaxed)))
+        write_deferred(location);
+}
+
+uint64_t weave_collector_thread(void)
+{
+    struct location *location = claim_own_location();
+    if (!location)
+        return UNDEFINED;
+    uint64_t id = is_ready(location) ? location->id : UNDEFINED;
+    release_own_location(location);
+    return id;
+}
+
+void weave_collector_write(const struct event *event)
+{
+    struct location *location = claim_own_location();
+    if (!location)
+        return;
+    write_claimed(location, event, region_key(event->enter.region));
+    release_own_location(location);
+}
+
+void weave_collector_write_sample(const struct event *event)
+{
+    struct location *location = own_location;
+    if (!location || !location->claimed) {
+        weave_collector_write(event);
+        return;
+    }
+    unsigned position = location->deferred_count++;
+    if (position < MAX_DEFERRED_EVENTS)
+        location->deferred[position] = *event;
+    else
+        process_count_lost_event();
+}
+
+__attribute__((noinline)) static void write_call(struct location *location, enum event_kind kind,
+                                                 uintptr_t key, uint64_t region)
+{
+    write_claimed(location, &(struct event){.kind = kind, .enter.region = region}, key);
+}
+
+/* The location is not looked at before the deadline: another thread may be closing it. */
+ALWAYS_INLINE bool is_ordinary(const struct location *location, uint64_t time)
+{
+    return likely(time < atomic_load_explicit(&process_deadline, memory_order_relaxed)) &&
+           likely(time >= location->encoder.time);
+}
+
+ALWAYS_INLINE void enter(struct location *location, uintptr_t key, uint32_t region)
+{
+    uint64_t time = clock_ticks();
+    if (is_ordinary(location, time) && likely(location->depth < location->frame_capacity) &&
+        encode_call(&location->encoder, (struct call){time, region, EVENT_ENTER})) {
+        location_commit(location);
+        location->frames[location->depth++] = (struct frame){key, region};
+    } else {
+        write_call(location, EVENT_ENTER, key, region);
+    }
+}
+
+/* Leaves the innermost region, if that has the key and nothing is out of the ordinary. */
+ALWAYS_INLINE bool leave_innermost(struct location *location, uintptr_t key)
+{
+    uint64_t time = clock_ticks();
+    if (!is_ordinary(location, time) || unlikely(location->depth == 0))
+        return false;
+    struct frame frame = location->frames[location->depth - 1];
+    if (unlikely(frame.key != key) ||
+        !encode_call(&location->encoder, (struct call){time, frame.region, EVENT_LEAVE}))
+        return false;
+    location_commit(location);
+    location->depth--;
+    return true;
+}
+
+void weave_collector_enter(uint64_t region)
+{
+    struct location *location = likely(region != UNDEFINED) ? claim_own_location() : NULL;
+    if (unlikely(!location))
+        return;
+    enter(location, region_key(region), (uint32_t)region);
+    release_own_location(location);
+}
+
+ALWAYS_INLINE void leave(uintptr_t key, uint64_t region)
+{
+    struct location *location = claim_own_location();
+    if (unlikely(!location))
+        return;
+    if (unlikely(!leave_innermost(location, key)))
+        write_call(location, EVENT_LEAVE, key, region);
+    release_own_location(location);
+}
+
+void weave_collector_leave(uint64_t region)
+{
+    if (likely(region != UNDEFINED))
+        leave(region_key(region), region);
+}
+
+void weave_collector_enter_function(const void *function)
+{
+    uint64_t known = table_get(&known_functions, (uintptr_t)function);
+    struct location *location = known != FUNCTION_EXCLUDED ? claim_own_location() : NULL;
+    if (!location)
+        return;
+    if (likely(known) || (known = code_learn_function(function)) != FUNCTION_EXCLUDED)
+        enter(location, (uintptr_t)function, (uint32_t)(known - 1));
+    release_own_location(location);
+}
+
+void weave_collector_leave_function(const void *function)
+{
+    uint64_t known = table_get(&known_functions, (uintptr_t)function);
+    if (likely(known && known != FUNCTION_EXCLUDED))
+        leave((uintptr_t)function, known - 1);
+}

@@ -1,0 +1,34 @@
+/* One run of a program with collectors loaded into it. */
+#pragma once
+
+#include "base/file.h"
+
+struct launch {
+    char **environment; /* An stb_ds array of "NAME=VALUE". */
+};
+
+#define scoped_launch scoped(launch_free)
+
+/* Starts from this process's environment. */
+struct launch launch_new(void);
+void launch_free(struct launch *launch);
+
+/* NULL removes the variable. */
+void launch_set(struct launch *launch, const char *name, const char *value);
+/* Adds to the end of a variable that is a list. */
+void launch_append(struct launch *launch, const char *name, char separator, const char *value);
+
+/* The path of libotf2-weave-NAME.so, which a build tree has in src/FOLDER. */
+struct weave_error *find_collector(const char *folder, const char *name, char **path);
+/* Has that library loaded into the program, after those added before. */
+struct weave_error *launch_preload(struct launch *launch, const char *folder, const char *name);
+
+struct outcome {
+    pid_t process;
+    int status;       /* As from waitpid. */
+    bool interrupted; /* A signal that asks to stop came meanwhile. */
+};
+
+/* Runs the command and waits for it. Signals that other processes send to this one go to it. */
+struct weave_error *launch_run(const struct launch *launch, const char *const *command,
+                               struct outcome *outcome);

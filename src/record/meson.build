@@ -1,0 +1,1 @@
+library_sources += files('launch.c', 'record.c', 'roster.c', 'run.c')
