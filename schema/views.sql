@@ -37,11 +37,11 @@ SELECT f.id AS location, l.location_group, i.label AS input,
 FROM event_file f JOIN def_location l USING (id) JOIN input i ON i.id = f.input
 WHERE (SELECT sync FROM trace);
 
+-- A JSON array of `count` zeros numbers a run's ids. A recursion would not let a WHERE clause in.
 CREATE VIEW origins AS
-WITH RECURSIVE each (space, id, input, source_id, more) AS (
-  SELECT space, id, input, source_id, count - 1 FROM id_map
-  UNION ALL SELECT space, id + 1, input, source_id + 1, more - 1 FROM each WHERE more > 0)
-SELECT space, each.id, input.label AS input, source_id FROM each JOIN input ON input.id = each.input;
+SELECT space, m.id + key AS id, label AS input, source_id + key AS source_id
+FROM id_map m JOIN input i ON i.id = m.input,
+  json_each('[' || replace(hex(zeroblob(count - 1)), '00', '0,') || '0]');
 
 CREATE VIEW strings AS SELECT {String} FROM def_string d;
 CREATE VIEW paradigms AS SELECT {Paradigm} FROM def_paradigm d;

@@ -30,17 +30,22 @@ static int text_width(const char *text, size_t size)
     return width;
 }
 
-static struct cell cell_of(const struct weave_value *value)
+static struct cell cell_of(struct aligned_rows *table, const struct weave_value *value)
 {
-    struct cell cell;
-    size_t size;
-    FILE *stream = open_memstream(&cell.text, &size);
-    if (!stream)
+    if (!table->scratch && !(table->scratch = open_memstream(&table->text, &table->size)))
         abort();
-    print_value(stream, value);
-    fclose(stream);
-    cell.width = text_width(cell.text, size);
-    return cell;
+    rewind(table->scratch);
+    print_value(table->scratch, value);
+    putc('\0', table->scratch);
+    if (fflush(table->scratch) != 0)
+        abort();
+    return (struct cell){text_copy(table->text), text_width(table->text, table->size - 1)};
+}
+
+static void print_blanks(int count)
+{
+    while (count-- > 0)
+        putchar_unlocked(' ');
 }
 
 /* Blanks are owed until a text follows, so that no line ends with them. */
@@ -53,7 +58,8 @@ static void print_row(const struct layout *layouts, struct cell *cells)
         cells++;
         blanks += layout->to_the_right ? padding : 0;
         if (*text) {
-            printf("%*s%s", blanks, "", text);
+            print_blanks(blanks);
+            fputs_unlocked(text, stdout);
             blanks = 0;
         }
         blanks += GAP + (layout->to_the_right ? 0 : padding);
@@ -64,7 +70,7 @@ static void print_row(const struct layout *layouts, struct cell *cells)
 static void print_rule(const struct layout *layouts)
 {
     for_each (layout, layouts) {
-        printf("%*s", layout == layouts ? 0 : GAP, "");
+        print_blanks(layout == layouts ? 0 : GAP);
         for (int i = 0; i < layout->width; i++)
             putchar('-');
     }
@@ -85,7 +91,7 @@ static void print_rows(struct aligned_rows *table)
 void aligned_add(struct aligned_rows *table, size_t count, const struct weave_value *values)
 {
     for (size_t i = 0; i < count; i++) {
-        arrput(table->cells, cell_of(&values[i]));
+        arrput(table->cells, cell_of(table, &values[i]));
         if (table->rows == 0)
             arrput(table->layouts, (struct layout){0});
         if (table->rows >= MEASURED_ROWS)
@@ -102,5 +108,8 @@ void aligned_end(struct aligned_rows *table)
 {
     print_rows(table);
     arrfree(table->layouts);
-    table->rows = 0;
+    if (table->scratch)
+        fclose(table->scratch);
+    free(table->text);
+    *table = (struct aligned_rows){0};
 }

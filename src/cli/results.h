@@ -23,6 +23,9 @@ struct aligned_rows {
     struct cell *cells;     /* An stb_ds array: the rows that are not yet printed. */
     struct layout *layouts; /* An stb_ds array, by column. */
     size_t rows;
+    FILE *scratch; /* Writes to `text` and `size`. */
+    char *text;
+    size_t size;
 };
 
 void aligned_add(struct aligned_rows *table, size_t count, const struct weave_value *values);
