@@ -61,5 +61,4 @@ void print_overview(const struct command *const *commands);
 extern const struct command merge_command, import_command, export_command, check_command;
 extern const struct command plan_command;
 extern const struct command query_command, info_command, report_command;
-extern const struct command query_command, info_command;
 extern const struct command record_command;

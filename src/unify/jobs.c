@@ -83,7 +83,7 @@ static struct job *find_job(struct source *source, const char *name, uint64_t si
 static const char *source_text(const struct source *source, uint64_t string)
 {
     const struct slot *slot = source_find(source, SPACE_STRING, string);
-    return slot ? slot->definition->string.text : "";
+    return slot ? definitions_text(&source->unifier->trace->definitions, slot->unified) : "";
 }
 
 static uint64_t join_group(struct source *source, const struct job *job, const char *runs)
