@@ -3,30 +3,34 @@
 #pragma once
 
 #include "base/file.h"
-
-struct head; /* See reading/head.h. */
+#include "reading/chars.h"
 
 /* What a converter makes of a file. Zero if the file is not of its kind. */
 struct recognition {
     bool trace;           /* It is a trace or a part of one, though perhaps a broken one. */
     const char *no_trace; /* It is the producer's, but no trace: "rocprof statistics". */
+    unsigned kind; /* For the converter's own use. */
 };
 
 /* A file, or a directory that a converter claims. */
 struct trace_file {
     char *path; /* Absolute. */
     const struct converter *converter;
+    unsigned kind; /* As recognised. */
     char *family; /* Files with the same family make one input, which has that path. */
+    const char *redundant; /* Why it is not to be read, or NULL. */
+    bool auxiliary; /* It adds to its family, and is nothing without. */
 };
 
 struct converter {
     const char *format; /* As the store's view `inputs` shows it. */
 
-    /* A converter has one of these two. A directory that is claimed is not searched further. */
+    /* A converter has one of these two. A directory that is claimed is not searched further.
+     * `head` is the first block of the file's text: see reading/blocks.h. */
     bool (*claims_directory)(const char *path);
-    struct recognition (*recognise)(const struct head *head);
+    struct recognition (*recognise)(const char *path, struct chars head);
 
-    /* Optional. Sets the family of those of its files, an stb_ds array, that belong together. */
+    /* Optional. Says which of its files, an stb_ds array, belong together. */
     void (*relate)(struct trace_file **files);
 
     /* Writes the archive, with its findings (anchor_add_findings), into an empty directory. `paths`
@@ -40,3 +44,7 @@ extern const struct converter *const converters[]; /* Ends with NULL. */
 /* NULL if there is none. */
 const struct converter *converter_named(const char *format);
 const struct converter *converter_of_directory(const char *path);
+
+/* Sets the file's converter and kind if it is a trace. Otherwise `*no_trace` says what it is, if
+ * that is something that a user could take for one. */
+struct weave_error *recognise_file(struct trace_file *file, const char **no_trace);

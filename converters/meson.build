@@ -1,3 +1,12 @@
-converter_sources = files('converter.c')
-converter_sources += files('journal/journal.c')
-converter_dependencies = []
+converter_sources = files(
+  'converter.c',
+  'reading/blocks.c', 'reading/chars.c',
+  'builder/builder.c', 'builder/dictionary.c', 'builder/events.c', 'builder/flows.c',
+  'builder/gpu.c', 'builder/lanes.c', 'builder/names.c', 'builder/pairing.c', 'builder/sorter.c',
+  'builder/topology.c',
+  'chrome/chrome.c', 'chrome/kineto.c', 'chrome/metadata.c', 'chrome/parser.c',
+  'journal/journal.c',
+  'perf/lines.c', 'perf/perf.c',
+  'rocprof/csv.c', 'rocprof/database.c', 'rocprof/dispatches.c', 'rocprof/family.c',
+  'rocprof/json.c', 'rocprof/rocprof.c', 'rocprof/rows.c', 'rocprof/table.c')
+converter_dependencies = [dependency('zlib'), cc.find_library('csv', has_headers: 'csv.h')]

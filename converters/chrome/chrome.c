@@ -1,0 +1,305 @@
+/* Chrome's Trace Event Format: what each phase means. */
+#include "chrome/metadata.h"
+#include "chrome/kineto.h"
+#include "converter.h"
+
+struct chrome {
+    struct builder builder;
+    struct kineto kineto;
+    char *name; /* An stb_ds array to put names together in. */
+};
+
+static void chrome_free(struct chrome *chrome)
+{
+    builder_free(&chrome->builder);
+    kineto_free(&chrome->kineto);
+    arrfree(chrome->name);
+}
+
+static uint32_t process_of(struct builder *builder, const struct chrome_event *event)
+{
+    return builder_process(builder, "process ", event->members[MEMBER_PID]);
+}
+
+static uint32_t thread_of(struct builder *builder, const struct chrome_event *event)
+{
+    struct chars tid = event->members[MEMBER_TID];
+    bool word = tid.size && !is_digit(*tid.at) && *tid.at != '-';
+    return builder_track(builder, process_of(builder, event), word ? "" : "thread ", tid);
+}
+
+static uint32_t region_of(struct builder *builder, const struct chrome_event *event)
+{
+    return builder_region(builder,
+                          &(struct region){event->members[MEMBER_NAME],
+                                           builder_string(builder, event->members[MEMBER_CAT]), NONE,
+                                           OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_USER});
+}
+
+static uint32_t name_of(struct builder *builder, const struct chrome_event *event)
+{
+    struct chars name = event->members[MEMBER_NAME];
+    return name.size ? builder_string(builder, name) : NONE;
+}
+
+static void take_arguments(struct builder *builder, const struct chrome_event *event)
+{
+    struct decimal number;
+    for_each (argument, event->arguments) {
+        if (argument->type == JSON_NUMBER && parse_decimal(argument->text, '.', &number))
+            builder_number_attribute(builder, argument->name, number);
+        else if (argument->type == JSON_BOOLEAN)
+            builder_attribute(builder, argument->name, OTF2_TYPE_UINT8, *argument->text.at == 't');
+        else
+            builder_text_attribute(builder, argument->name, argument->text);
+    }
+    if (unlikely(event->members[MEMBER_TDUR].size) &&
+        parse_decimal(event->members[MEMBER_TDUR], '.', &number))
+        builder_number_attribute(builder, CHARS("thread duration (us)"), number);
+}
+
+/* What an event has in common with the others of its flow or its async span. An id is a process's
+ * own if `local`, unless the event says otherwise. */
+static uint64_t identity(const struct chrome_event *event, bool local, bool by_name)
+{
+    const struct chars *members = event->members;
+    enum member id = members[MEMBER_LOCAL_ID].size    ? MEMBER_LOCAL_ID
+                     : members[MEMBER_GLOBAL_ID].size ? MEMBER_GLOBAL_ID
+                                                      : MEMBER_ID;
+    uint64_t hash = hash_chars(hash_chars(1, members[id]), members[MEMBER_CAT]);
+    hash = members[MEMBER_SCOPE].size ? hash_chars(hash, members[MEMBER_SCOPE]) : hash;
+    hash = by_name ? hash_chars(hash, members[MEMBER_NAME]) : hash;
+    local = id == MEMBER_ID ? local : id == MEMBER_LOCAL_ID;
+    return local ? hash_chars(hash, members[MEMBER_PID]) : hash;
+}
+
+/* A slice may be a point of a flow itself. Returns ITEM_SPAN if it is none. */
+static enum item_kind binding(const struct chrome_event *event)
+{
+    if (likely(!event->members[MEMBER_BIND_ID].size))
+        return ITEM_SPAN;
+    bool in = chars_are(event->members[MEMBER_FLOW_IN], "true");
+    bool out = chars_are(event->members[MEMBER_FLOW_OUT], "true");
+    return in && out ? ITEM_FLOW_STEP : in ? ITEM_FLOW_END : out ? ITEM_FLOW_START : ITEM_SPAN;
+}
+
+static void add_bound(struct builder *builder, const struct chrome_event *event, struct item item)
+{
+    enum item_kind kind = binding(event);
+    if (kind == ITEM_SPAN) {
+        builder_add(builder, item);
+        return;
+    }
+    uint32_t name = builder_string(builder, CHARS("flow"));
+    uint64_t key = hash_chars(2, event->members[MEMBER_BIND_ID]);
+    if (item.kind == ITEM_SPAN) {
+        builder_add_linked(builder, item, kind, name, key);
+        return;
+    }
+    builder_add(builder, item);
+    builder_add(builder, (struct item){item.time, .key = key, item.track, name, .kind = kind});
+}
+
+static struct weave_error *add_complete(struct chrome *chrome, const struct chrome_event *event,
+                                        int64_t time)
+{
+    struct builder *builder = &chrome->builder;
+    struct item item = {time, .kind = ITEM_SPAN};
+    take_arguments(builder, event);
+    if (event->members[MEMBER_DUR].size) {
+        TRY(chrome_time(event, MEMBER_DUR, &item.end));
+        item.end += time;
+        if (kineto_add_span(&chrome->kineto, builder, event, item))
+            return NULL;
+    } else {
+        /* Chrome writes this for a slice that was still open. No end has this key. */
+        item.kind = ITEM_BEGIN;
+        item.key = NONE;
+    }
+    item.track = thread_of(builder, event);
+    item.subject = region_of(builder, event);
+    add_bound(builder, event, item);
+    return NULL;
+}
+
+/* `item` has its time and its track, and for a beginning or an end its key. */
+static void add_named(struct builder *builder, const struct chrome_event *event,
+                      enum item_kind kind, struct item item)
+{
+    take_arguments(builder, event);
+    item.kind = kind;
+    if (kind == ITEM_INSTANT) {
+        item.subject = builder_string(builder, event->members[MEMBER_NAME]);
+        if (event->members[MEMBER_CAT].size)
+            builder_text_attribute(builder, CHARS("category"), event->members[MEMBER_CAT]);
+    } else {
+        item.subject = kind == ITEM_BEGIN ? region_of(builder, event) : name_of(builder, event);
+    }
+    add_bound(builder, event, item);
+}
+
+static void add_on_thread(struct builder *builder, const struct chrome_event *event,
+                          enum item_kind kind, int64_t time)
+{
+    uint32_t track = thread_of(builder, event);
+    add_named(builder, event, kind, (struct item){time, .key = track, track});
+}
+
+/* The old phases, in capitals, do not nest, and have the name as a part of their identity. */
+static void add_async(struct builder *builder, const struct chrome_event *event,
+                      enum item_kind kind, int64_t time)
+{
+    bool nests = strchr("ben", *event->members[MEMBER_PH].at);
+    uint64_t key = identity(event, true, !nests);
+    uint32_t track =
+        builder_track(builder, process_of(builder, event), "async ", event->members[MEMBER_CAT]);
+    add_named(builder, event, kind,
+              (struct item){time, .key = key, track, .family = (uint32_t)key});
+}
+
+static void add_flow(struct builder *builder, const struct chrome_event *event, enum item_kind kind,
+                     int64_t time)
+{
+    if (kineto_is_launch_flow(event))
+        return;
+    struct chars category = event->members[MEMBER_CAT];
+    take_arguments(builder, event);
+    if (!chars_equal(category, event->members[MEMBER_NAME]))
+        builder_text_attribute(builder, CHARS("flow"), event->members[MEMBER_NAME]);
+    builder_add(builder,
+                (struct item){time, .key = identity(event, false, true), thread_of(builder, event),
+                              builder_string(builder, category.size ? category : CHARS("flow")),
+                              .kind = kind});
+}
+
+/* Each argument is a series, named "NAME ID SERIES". The usual "value" is left out of that. */
+static void add_counters(struct chrome *chrome, const struct chrome_event *event, int64_t time)
+{
+    struct builder *builder = &chrome->builder;
+    for_each (argument, event->arguments) {
+        struct chars parts[] = {event->members[MEMBER_NAME], event->members[MEMBER_ID],
+                                chars_are(argument->name, "value") ? CHARS("") : argument->name};
+        array_clear(chrome->name);
+        for (size_t i = 0; i < COUNT_OF(parts); i++) {
+            if (parts[i].size && arrlen(chrome->name))
+                arrput(chrome->name, ' ');
+            chars_append(&chrome->name, parts[i]);
+        }
+        struct chars name = chars_in(chrome->name);
+        struct decimal number;
+        if (parse_decimal(argument->text, '.', &number))
+            builder_measure(builder, builder_metric(builder, name), decimal_to_double(number));
+        else
+            findings_add(&builder->findings, "bad_counter", 1,
+                         "left out: counter '%.*s' is '%.*s', not a number", SHOWN(name),
+                         SHOWN(argument->text));
+    }
+    uint32_t track = builder_metric_track(builder, process_of(builder, event));
+    builder_add(builder, (struct item){time, .track = track, .kind = ITEM_METRICS});
+}
+
+/* The other kinds of metadata are hints to Chrome's viewer. */
+static void take_name(struct builder *builder, const struct chrome_event *event)
+{
+    struct chars name = chars_trimmed(chrome_argument(event, "name"));
+    if (name.size && chars_are(event->members[MEMBER_NAME], "process_name")) {
+        uint32_t process = process_of(builder, event);
+        builder->processes[process].name = builder_string(builder, name);
+    } else if (name.size && chars_are(event->members[MEMBER_NAME], "thread_name")) {
+        uint32_t track = thread_of(builder, event);
+        builder->tracks[track].name = builder_string(builder, name);
+    }
+}
+
+/* NULL for a phase that has no meaning in OTF2. */
+static const struct phase {
+    char letter;
+    enum item_kind kind;
+    void (*add)(struct builder *, const struct chrome_event *, enum item_kind, int64_t time);
+} * find_phase(struct chars letters)
+{
+    static const struct phase phases[] = {
+        {'X', ITEM_SPAN},
+        {'s', ITEM_FLOW_START, add_flow},
+        {'f', ITEM_FLOW_END, add_flow},
+        {'t', ITEM_FLOW_STEP, add_flow},
+        {'B', ITEM_BEGIN, add_on_thread},
+        {'E', ITEM_END, add_on_thread},
+        {'C', ITEM_METRICS},
+        {'i', ITEM_INSTANT, add_on_thread},
+        {'I', ITEM_INSTANT, add_on_thread},
+        {'R', ITEM_INSTANT, add_on_thread},
+        {'b', ITEM_BEGIN, add_async},
+        {'e', ITEM_END, add_async},
+        {'n', ITEM_INSTANT, add_async},
+        {'S', ITEM_BEGIN, add_async},
+        {'F', ITEM_END, add_async},
+        {'T', ITEM_INSTANT, add_async},
+        {'p', ITEM_INSTANT, add_async},
+    };
+    for (size_t i = 0; i < COUNT_OF(phases) && letters.size == 1; i++)
+        if (phases[i].letter == *letters.at)
+            return &phases[i];
+    return NULL;
+}
+
+static struct weave_error *on_event(void *context, const struct chrome_event *event)
+{
+    struct chrome *chrome = context;
+    struct builder *builder = &chrome->builder;
+    struct chars letters = event->members[MEMBER_PH], name = event->members[MEMBER_NAME];
+    const struct phase *phase = find_phase(letters);
+    if (chars_are(letters, "M")) {
+        take_name(builder, event);
+    } else if (!phase) {
+        findings_add(&builder->findings, "unsupported_phase", letters.size || name.size,
+                     "left out: '%.*s' has the phase '%.*s', which means nothing in OTF2",
+                     SHOWN(name), SHOWN(letters));
+    } else if (!event->members[MEMBER_TS].size) {
+        findings_add(&builder->findings, "untimed_event", 1, "left out: '%.*s' has no \"ts\"",
+                     SHOWN(name));
+    } else {
+        int64_t time;
+        TRY(chrome_time(event, MEMBER_TS, &time));
+        if (phase->kind == ITEM_SPAN)
+            return add_complete(chrome, event, time);
+        if (phase->kind == ITEM_METRICS)
+            add_counters(chrome, event, time);
+        else
+            phase->add(builder, event, phase->kind, time);
+    }
+    return NULL;
+}
+
+static void on_metadata(void *context, struct argument value)
+{
+    struct chrome *chrome = context;
+    chrome_take_metadata(&chrome->builder, value);
+    kineto_take_metadata(&chrome->kineto, value);
+}
+
+static struct weave_error *convert(char *const *paths, const char *anchor_path,
+                                   const struct weave_options *options)
+{
+    scoped(chrome_free) struct chrome chrome = {.kineto.process = NONE};
+    struct builder *builder = &chrome.builder;
+    builder_begin(builder, anchor_path, options);
+    TRY(chrome_parse(*paths, &(struct chrome_reader){builder, &chrome, on_event, on_metadata}));
+    chrome_settle_date(builder);
+    kineto_finish(&chrome.kineto, builder);
+    const char *creator = chrome.kineto.seen ? "PyTorch profiler" : "Chrome trace";
+    return error_wrap(builder_finish(builder, creator), "%s", *paths);
+}
+
+static struct recognition recognise(const char *path, struct chars head)
+{
+    if (is_chrome_trace(path, head))
+        return (struct recognition){.trace = true};
+    head = chars_trimmed(head);
+    bool fragment = (chars_start_with(head, ",") || chars_start_with(head, "{")) &&
+                    chars_contain(head, "\"ph\"") && chars_contain(head, "\"pid\"");
+    return (struct recognition){
+        .no_trace = fragment ? "a fragment of a Chrome trace, without an array of events" : NULL};
+}
+
+const struct converter chrome_converter = {"chrome", .recognise = recognise, .convert = convert};

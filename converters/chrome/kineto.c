@@ -1,0 +1,156 @@
+#include "chrome/kineto.h"
+
+#include "builder/gpu.h"
+
+enum activity { NO_ACTIVITY, RUNTIME_CALL, KERNEL, TRANSFER, WAIT, ANNOTATION };
+
+static enum activity activity_of(const struct chrome_event *event)
+{
+    /* The names with capitals are those of PyTorch before 1.13. */
+    static const struct {
+        const char *category;
+        enum activity activity;
+    } activities[] = {
+        {"cuda_runtime", RUNTIME_CALL},
+        {"cuda_driver", RUNTIME_CALL},
+        {"Runtime", RUNTIME_CALL},
+        {"xpu_runtime", RUNTIME_CALL},
+        {"kernel", KERNEL},
+        {"Kernel", KERNEL},
+        {"gpu_memcpy", TRANSFER},
+        {"Memcpy", TRANSFER},
+        {"gpu_memset", TRANSFER},
+        {"Memset", TRANSFER},
+        {"cuda_sync", WAIT},
+        {"gpu_user_annotation", ANNOTATION},
+    };
+#pragma GCC unroll 32
+    for (size_t i = 0; i < COUNT_OF(activities); i++)
+        if (chars_are(event->members[MEMBER_CAT], activities[i].category))
+            return activities[i].activity;
+    return NO_ACTIVITY;
+}
+
+/* Devices are kept apart from processes: in a container, a pid can equal a GPU's number. */
+static uint32_t stream_track(struct builder *builder, const struct chrome_event *event,
+                             enum activity activity)
+{
+    struct chars stream = event->members[MEMBER_TID];
+    stream = chars_after(stream, chars_start_with(stream, "stream ") ? strlen("stream ") : 0);
+    return builder_track(builder, builder_device(builder, NONE, event->members[MEMBER_PID]),
+                         activity == WAIT ? "waits of stream " : "stream ", stream);
+}
+
+static OTF2_RegionRole role_of(const struct chrome_event *event, enum activity activity)
+{
+    switch (activity) {
+    case RUNTIME_CALL:
+        return OTF2_REGION_ROLE_WRAPPER;
+    case KERNEL:
+        return kernel_role(event->members[MEMBER_NAME], chrome_argument(event, "Collective name"));
+    case TRANSFER:
+        return OTF2_REGION_ROLE_DATA_TRANSFER;
+    default:
+        return OTF2_REGION_ROLE_CODE;
+    }
+}
+
+bool kineto_add_span(struct kineto *kineto, struct builder *builder,
+                     const struct chrome_event *event, struct item span)
+{
+    enum activity activity = activity_of(event);
+    struct chars correlation = activity ? chrome_argument(event, "correlation") : CHARS("");
+    /* Other producers have categories like "kernel" too. */
+    if (!activity || (!correlation.size && activity != ANNOTATION))
+        return false;
+    kineto->seen = true;
+    struct region region = {event->members[MEMBER_NAME],
+                            builder_string(builder, event->members[MEMBER_CAT]), NONE,
+                            role_of(event, activity),
+                            activity == ANNOTATION ? OTF2_PARADIGM_USER : OTF2_PARADIGM_CUDA};
+    span.subject = builder_region(builder, &region);
+    if (activity == RUNTIME_CALL) {
+        kineto->process = builder_process(builder, "process ", event->members[MEMBER_PID]);
+        kineto->amd |= chars_start_with(region.name, "hip");
+        span.track = builder_track(builder, kineto->process, "thread ", event->members[MEMBER_TID]);
+    } else {
+        span.track = stream_track(builder, event, activity);
+        span.leaf = activity != ANNOTATION;
+    }
+
+    int64_t id;
+    if (parse_scaled(correlation, 0, &id) && id != 0)
+        builder_add_launch(builder, span, activity == RUNTIME_CALL ? ITEM_LAUNCH : ITEM_LAUNCHED,
+                           (uint64_t)id);
+    else
+        builder_add(builder, span);
+    return true;
+}
+
+bool kineto_is_launch_flow(const struct chrome_event *event)
+{
+    struct chars category = event->members[MEMBER_CAT];
+    return chars_are(category, "ac2g") || chars_are(category, "async_cpu_to_gpu") ||
+           (chars_are(category, "async") && chars_are(event->members[MEMBER_NAME], "launch"));
+}
+
+void kineto_take_metadata(struct kineto *kineto, struct argument value)
+{
+    enum { MAX_DEVICES = 4096 };
+    if (chars_are(value.name, "schemaVersion")) {
+        kineto->seen = true;
+    } else if (chars_are(value.name, "distributedInfo.rank") && !kineto->rank) {
+        kineto->rank = text_format("%.*s", SHOWN(value.text));
+    } else if (chars_are(value.name, "deviceProperties.name") &&
+               arrlen(kineto->models) < MAX_DEVICES) {
+        arrput(kineto->models, text_format("%.*s", SHOWN(value.text)));
+        kineto->amd |= chars_contain(value.text, "AMD");
+    }
+}
+
+static uint32_t process_with_real_pid(const struct builder *builder)
+{
+    for_each (track, builder->tracks)
+        if (!builder->processes[track->process].device &&
+            is_digit(*builder_process_key(builder, track->process).at))
+            return track->process;
+    return NONE;
+}
+
+/* The profiler's own spans come under pids like "Spans" and -1. They are the process's too. */
+static void adopt(const struct kineto *kineto, struct builder *builder, uint32_t owner)
+{
+    for_each (process, builder->processes) {
+        uint32_t id = (uint32_t)(process - builder->processes);
+        int64_t number;
+        bool numbered = parse_scaled(builder_process_key(builder, id), 0, &number) && number >= 0;
+        if (id != owner && (process->device || !numbered))
+            process->owner = owner;
+        if (process->device && numbered && number < arrlen(kineto->models))
+            process->model = builder_format(builder, "%s", kineto->models[number]);
+    }
+}
+
+void kineto_finish(struct kineto *kineto, struct builder *builder)
+{
+    if (!kineto->seen)
+        return;
+    uint32_t owner = kineto->process != NONE ? kineto->process : process_with_real_pid(builder);
+    adopt(kineto, builder, owner);
+    if (kineto->rank && owner != NONE)
+        builder->processes[owner].name =
+            builder_format(builder, "rank %s (%s)", kineto->rank,
+                           builder_text(builder, builder->processes[owner].name));
+    if (kineto->rank && !builder->host)
+        builder->host = text_format("host of rank %s", kineto->rank);
+    /* The categories say "cuda" on any GPU. */
+    for_each (region, builder->definitions.lists[SPACE_REGION])
+        if (kineto->amd && region->region.paradigm == OTF2_PARADIGM_CUDA)
+            region->region.paradigm = OTF2_PARADIGM_HIP;
+}
+
+void kineto_free(struct kineto *kineto)
+{
+    free(kineto->rank);
+    texts_free(&kineto->models);
+}

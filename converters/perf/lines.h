@@ -1,0 +1,21 @@
+/* The lines that `perf script` prints. Which fields they have depends on its options:
+ *
+ *     COMMAND [PID/]TID [CPU] SECONDS: PERIOD EVENT: DETAILS
+ *         ADDRESS SYMBOL+OFFSET (OBJECT)
+ *
+ * Without call chains, the details are the one frame. */
+#pragma once
+
+#include "reading/chars.h"
+
+/* What a line lacks is empty. */
+struct sample_line {
+    struct chars command, pid, tid, cpu, seconds, period, event, details;
+};
+
+struct frame_line {
+    struct chars symbol, object;
+};
+
+bool parse_sample_line(struct chars line, struct sample_line *sample);
+bool parse_frame_line(struct chars line, struct frame_line *frame);

@@ -1,0 +1,86 @@
+/* Whatever rocprof writes is a table of some sort. Its columns tell which, under names that vary
+ * between versions. */
+#pragma once
+
+#include "reading/chars.h"
+
+enum column {
+    COLUMN_BEGIN,
+    COLUMN_END,
+    COLUMN_DOMAIN,
+    COLUMN_NAME,
+    COLUMN_OPERATION,
+    COLUMN_KERNEL,
+    COLUMN_PID,
+    COLUMN_TID,
+    COLUMN_AGENT,
+    COLUMN_QUEUE,
+    COLUMN_COUNTER_NAME,
+    COLUMN_COUNTER_VALUE,
+    COLUMN_INDEX,
+    COLUMN_PRODUCT,
+    COLUMN_NODE,
+    COLUMN_TOTAL,
+    /* These are attributes as well. */
+    COLUMN_DISPATCH,
+    COLUMN_CORRELATION,
+    COLUMN_SOURCE,
+    COLUMN_DESTINATION,
+    COLUMN_COUNT,
+};
+
+/* In the order in which they are read: what comes later refers to what came earlier. */
+enum table_kind {
+    TABLE_NONE,
+    TABLE_STATISTICS,
+    TABLE_AGENTS,
+    TABLE_CALLS,
+    TABLE_MEMORY, /* Allocations, which name no thread. */
+    TABLE_COPIES,
+    TABLE_OPERATIONS, /* Kernels without dispatch ids. */
+    TABLE_DISPATCHES,
+    TABLE_COUNTERS, /* Dispatches with a counter per column, or one per row. */
+    TABLE_KIND_COUNT,
+};
+
+struct extra_column {
+    char *name;
+    size_t position;
+    bool counter; /* Otherwise it is an attribute. */
+};
+
+struct table {
+    enum table_kind kind;
+    size_t width;
+    char *domain;                /* Of rows that do not name theirs. */
+    int positions[COLUMN_COUNT]; /* -1 for a column that it lacks. */
+    struct extra_column *extras; /* An stb_ds array, by name: the order of columns has no effect. */
+};
+
+#define scoped_table scoped(table_free)
+
+/* `domain` is NULL, or rocprof v1's name for the table, such as "HIP" or "COPY". */
+struct table table_from_header(const struct chars *names, size_t count, const char *domain);
+void table_free(struct table *table);
+
+static inline bool table_has(const struct table *table, enum column column)
+{
+    return table->positions[column] >= 0;
+}
+
+static inline bool table_is_timed(const struct table *table)
+{
+    return table_has(table, COLUMN_BEGIN) && table_has(table, COLUMN_END);
+}
+
+struct row {
+    const struct table *table;
+    const struct chars *cells; /* As many as the table is wide. */
+    char point;                /* The decimal mark. */
+};
+
+/* Empty for a column that the table lacks. */
+static inline struct chars cell(struct row row, enum column column)
+{
+    return table_has(row.table, column) ? row.cells[row.table->positions[column]] : CHARS("");
+}
