@@ -9,17 +9,17 @@
 struct recognition {
     bool trace;           /* It is a trace or a part of one, though perhaps a broken one. */
     const char *no_trace; /* It is the producer's, but no trace: "rocprof statistics". */
-    unsigned kind; /* For the converter's own use. */
+    unsigned kind;        /* For the converter's own use. */
 };
 
 /* A file, or a directory that a converter claims. */
 struct trace_file {
     char *path; /* Absolute. */
     const struct converter *converter;
-    unsigned kind; /* As recognised. */
-    char *family; /* Files with the same family make one input, which has that path. */
+    unsigned kind;         /* As recognised. */
+    char *family;          /* Files with the same family make one input, which has that path. */
     const char *redundant; /* Why it is not to be read, or NULL. */
-    bool auxiliary; /* It adds to its family, and is nothing without. */
+    bool auxiliary;        /* It adds to its family, and is nothing without. */
 };
 
 struct converter {

@@ -1,6 +1,6 @@
 /* Chrome's Trace Event Format: what each phase means. */
-#include "chrome/metadata.h"
 #include "chrome/kineto.h"
+#include "chrome/metadata.h"
 #include "converter.h"
 
 struct chrome {
@@ -32,8 +32,8 @@ static uint32_t region_of(struct builder *builder, const struct chrome_event *ev
 {
     return builder_region(builder,
                           &(struct region){event->members[MEMBER_NAME],
-                                           builder_string(builder, event->members[MEMBER_CAT]), NONE,
-                                           OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_USER});
+                                           builder_string(builder, event->members[MEMBER_CAT]),
+                                           NONE, OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_USER});
 }
 
 static uint32_t name_of(struct builder *builder, const struct chrome_event *event)

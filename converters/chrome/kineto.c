@@ -64,10 +64,9 @@ bool kineto_add_span(struct kineto *kineto, struct builder *builder,
     if (!activity || (!correlation.size && activity != ANNOTATION))
         return false;
     kineto->seen = true;
-    struct region region = {event->members[MEMBER_NAME],
-                            builder_string(builder, event->members[MEMBER_CAT]), NONE,
-                            role_of(event, activity),
-                            activity == ANNOTATION ? OTF2_PARADIGM_USER : OTF2_PARADIGM_CUDA};
+    struct region region = {
+        event->members[MEMBER_NAME], builder_string(builder, event->members[MEMBER_CAT]), NONE,
+        role_of(event, activity), activity == ANNOTATION ? OTF2_PARADIGM_USER : OTF2_PARADIGM_CUDA};
     span.subject = builder_region(builder, &region);
     if (activity == RUNTIME_CALL) {
         kineto->process = builder_process(builder, "process ", event->members[MEMBER_PID]);

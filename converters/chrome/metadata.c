@@ -23,8 +23,10 @@ void chrome_take_metadata(struct builder *builder, struct argument value)
                      chars_are(name, "samples.ts") ? "samples" : "systemTraceEvents");
     else if (name.size + value.text.size <= MAX_PROPERTY_SIZE &&
              !chars_start_with(name, "samples.") && !chars_start_with(name, "stackFrames.") &&
-             !chars_start_with(name, "file_info.") && !chars_start_with(name, "deviceProperties.") &&
-             definitions_count(&builder->definitions, LIST_LOCATION_GROUP_PROPERTY) < MAX_PROPERTIES)
+             !chars_start_with(name, "file_info.") &&
+             !chars_start_with(name, "deviceProperties.") &&
+             definitions_count(&builder->definitions, LIST_LOCATION_GROUP_PROPERTY) <
+                 MAX_PROPERTIES)
         builder_property(builder, name, value.text);
 }
 

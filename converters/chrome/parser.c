@@ -154,16 +154,15 @@ static int on_string(void *parser, const unsigned char *text, size_t size)
 
 static unsigned event_key(struct chars key)
 {
-    static const char *const keys[] = {
-        [MEMBER_PH] = "ph",           [MEMBER_NAME] = "name",
-        [MEMBER_CAT] = "cat",         [MEMBER_PID] = "pid",
-        [MEMBER_TID] = "tid",         [MEMBER_TS] = "ts",
-        [MEMBER_DUR] = "dur",         [MEMBER_ID] = "id",
-        [MEMBER_LOCAL_ID] = "local",  [MEMBER_GLOBAL_ID] = "global",
-        [MEMBER_SCOPE] = "scope",     [MEMBER_BIND_ID] = "bind_id",
-        [MEMBER_FLOW_IN] = "flow_in", [MEMBER_FLOW_OUT] = "flow_out",
-        [MEMBER_TTS] = "tts",         [MEMBER_TDUR] = "tdur",
-        [KEY_ARGS] = "args",          [KEY_ID2] = "id2"};
+    static const char *const keys[] = {[MEMBER_PH] = "ph",           [MEMBER_NAME] = "name",
+                                       [MEMBER_CAT] = "cat",         [MEMBER_PID] = "pid",
+                                       [MEMBER_TID] = "tid",         [MEMBER_TS] = "ts",
+                                       [MEMBER_DUR] = "dur",         [MEMBER_ID] = "id",
+                                       [MEMBER_LOCAL_ID] = "local",  [MEMBER_GLOBAL_ID] = "global",
+                                       [MEMBER_SCOPE] = "scope",     [MEMBER_BIND_ID] = "bind_id",
+                                       [MEMBER_FLOW_IN] = "flow_in", [MEMBER_FLOW_OUT] = "flow_out",
+                                       [MEMBER_TTS] = "tts",         [MEMBER_TDUR] = "tdur",
+                                       [KEY_ARGS] = "args",          [KEY_ID2] = "id2"};
 #pragma GCC unroll 32
     for (unsigned i = 0; i < COUNT_OF(keys); i++)
         if (chars_are(key, keys[i]))
@@ -335,9 +334,9 @@ static struct weave_error *parse_block(struct parser *parser, struct blocks *blo
 
 struct weave_error *chrome_parse(const char *path, const struct chrome_reader *reader)
 {
-    static const yajl_callbacks callbacks = {
-        on_null,   on_boolean, NULL,          NULL,     on_number,   on_string,
-        on_object, on_key,     on_object_end, on_array, on_array_end};
+    static const yajl_callbacks callbacks = {on_null,       on_boolean, NULL,        NULL,
+                                             on_number,     on_string,  on_object,   on_key,
+                                             on_object_end, on_array,   on_array_end};
     scoped(parser_free) struct parser parser = {reader};
     parser.level = parser.levels;
     arrsetcap(parser.texts, BLOCK_SIZE);
@@ -373,8 +372,7 @@ struct weave_error *chrome_time(const struct chrome_event *event, enum member me
     struct chars text = event->members[member];
     if (likely(parse_scaled(text, 3, time)))
         return NULL;
-    return error_new(WEAVE_INVALID,
-                     "event '%.*s': its \"%s\" is '%.*s', not microseconds within 146 years",
-                     SHOWN(event->members[MEMBER_NAME]), member == MEMBER_TS ? "ts" : "dur",
-                     SHOWN(text));
+    return error_new(
+        WEAVE_INVALID, "event '%.*s': its \"%s\" is '%.*s', not microseconds within 146 years",
+        SHOWN(event->members[MEMBER_NAME]), member == MEMBER_TS ? "ts" : "dur", SHOWN(text));
 }

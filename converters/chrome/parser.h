@@ -62,4 +62,5 @@ ALWAYS_INLINE struct chars chrome_argument(const struct chrome_event *event, con
 }
 
 /* Reads MEMBER_TS or MEMBER_DUR, in nanoseconds. */
-struct weave_error *chrome_time(const struct chrome_event *event, enum member member, int64_t *time);
+struct weave_error *chrome_time(const struct chrome_event *event, enum member member,
+                                int64_t *time);

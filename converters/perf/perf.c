@@ -27,9 +27,9 @@ static void perf_free(struct perf *perf)
 static uint32_t frame_region(struct builder *builder, struct frame_line frame)
 {
     uint32_t object = frame.object.size ? builder_string(builder, frame.object) : NONE;
-    return builder_region(builder, &(struct region){frame.symbol, NONE, object,
-                                                    OTF2_REGION_ROLE_FUNCTION,
-                                                    OTF2_PARADIGM_SAMPLING});
+    return builder_region(builder,
+                          &(struct region){frame.symbol, NONE, object, OTF2_REGION_ROLE_FUNCTION,
+                                           OTF2_PARADIGM_SAMPLING});
 }
 
 static void end_sample(struct perf *perf)
@@ -37,10 +37,10 @@ static void end_sample(struct perf *perf)
     if (!perf->open)
         return;
     if (arrlen(perf->frames) == 0)
-        arrput(perf->frames, perf->sole_frame != NONE
-                                 ? perf->sole_frame
-                                 : frame_region(&perf->builder,
-                                                (struct frame_line){CHARS("[unknown]")}));
+        arrput(perf->frames,
+               perf->sole_frame != NONE
+                   ? perf->sole_frame
+                   : frame_region(&perf->builder, (struct frame_line){CHARS("[unknown]")}));
     perf->sample.subject = NONE;
     while (arrlen(perf->frames))
         perf->sample.subject =
@@ -63,8 +63,9 @@ static uint32_t track_of(struct builder *builder, const struct sample_line *line
     if (track < known && name.size == line->command.size + 1 + key.size &&
         chars_equal((struct chars){name.at, line->command.size}, line->command))
         return track;
-    builder->tracks[track].name = builder_format(
-        builder, "%.*s %.*s", SHOWN(line->command.size ? line->command : CHARS("thread")), SHOWN(key));
+    builder->tracks[track].name =
+        builder_format(builder, "%.*s %.*s",
+                       SHOWN(line->command.size ? line->command : CHARS("thread")), SHOWN(key));
     if (chars_equal(line->pid, line->tid))
         builder->processes[process].name = builder->tracks[track].name;
     return track;
@@ -149,7 +150,8 @@ static struct weave_error *take_line(struct perf *perf, struct chars line)
     }
     /* A command may be indented and look like an address, but only frames follow a tab. */
     bool indented = *line.at == ' ' || *line.at == '\t';
-    if (*line.at != '\t' && parse_sample_line(line, &sample) && (sample.seconds.size || !perf->timed))
+    if (*line.at != '\t' && parse_sample_line(line, &sample) &&
+        (sample.seconds.size || !perf->timed))
         return begin_sample(perf, &sample);
     if (!indented || !perf->open)
         return error_new(WEAVE_INVALID, "neither a sample nor a frame of perf script: '%.*s'",
@@ -218,7 +220,8 @@ static struct recognition recognise(const char *path, struct chars head)
 {
     if (chars_start_with(head, "PERFILE2"))
         return (struct recognition){
-            .no_trace = "perf's binary data; give the text that 'perf script --header' makes of it"};
+            .no_trace =
+                "perf's binary data; give the text that 'perf script --header' makes of it"};
     if (chars_start_with(head, "# tracer:"))
         return (struct recognition){.no_trace = "ftrace's text, which is not read"};
     struct chars line = CHARS(""), next = CHARS("");

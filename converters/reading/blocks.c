@@ -12,8 +12,7 @@ struct weave_error *blocks_open(struct blocks *blocks, const char *path)
     blocks->buffer = reallocate(NULL, BLOCK_SIZE);
     TRY(blocks_next(blocks));
 
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    blocks->offset = chars_start_with(blocks->block, byte_order_mark) ? strlen(byte_order_mark) : 0;
+    blocks->offset = blocks->block.size >= 3 ? byte_order_mark_size(blocks->block.at) : 0;
     blocks->block = chars_after(blocks->block, blocks->offset);
     return NULL;
 }
@@ -28,9 +27,9 @@ struct weave_error *blocks_next(struct blocks *blocks)
     if (code == Z_ERRNO)
         return error_from_errno("cannot read %s", blocks->path);
     if (code != Z_OK)
-        return error_new(WEAVE_INVALID, "%s: the gzip data is %s after byte %" PRIu64 " of the text",
-                         blocks->path, code == Z_BUF_ERROR ? "cut short" : "corrupt",
-                         blocks->offset);
+        return error_new(WEAVE_INVALID,
+                         "%s: the gzip data is %s after byte %" PRIu64 " of the text", blocks->path,
+                         code == Z_BUF_ERROR ? "cut short" : "corrupt", blocks->offset);
     return NULL;
 }
 

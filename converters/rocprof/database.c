@@ -21,7 +21,8 @@
 #define KERNEL(column) LOOK_UP(column, "info_kernel_symbol", "t.kernel_id")
 #define DISPATCH                                                                                   \
     PROCESS THREAD TIMES AGENT("t.agent_id") "Agent_Id, t.queue_id Queue_Id,"                      \
-    " t.dispatch_id Dispatch_Id, " KERNEL("display_name") "Kernel_Name, "
+                                             " t.dispatch_id Dispatch_Id, " KERNEL(                \
+                                                 "display_name") "Kernel_Name, "
 
 /* clang-format off */
 static const struct rocpd_query {
@@ -126,7 +127,8 @@ static struct weave_error *read_rows(struct run *run, sqlite3_stmt *statement, c
     for (int i = 0; i < width; i++)
         cells[i] = chars_of(sqlite3_column_name(statement, i));
     scoped_table struct table table = table_from_header(cells, (size_t)width, domain);
-    if (table.kind < TABLE_AGENTS || (domain && table.kind >= TABLE_DISPATCHES && run->has_kernel_csv))
+    if (table.kind < TABLE_AGENTS ||
+        (domain && table.kind >= TABLE_DISPATCHES && run->has_kernel_csv))
         return NULL;
     for (uint64_t number = 1; (status = sqlite3_step(statement)) == SQLITE_ROW; number++) {
         if (arguments)
@@ -192,9 +194,10 @@ static struct weave_error *read_rocpd(struct run *run, sqlite3 *database)
 {
     TRY(read_host(run, database));
     scoped_query sqlite3_stmt *argument = NULL;
-    TRY(prepare(database,
-                "SELECT event_id, guid, name, value FROM rocpd_arg ORDER BY event_id, guid, position",
-                &argument));
+    TRY(prepare(
+        database,
+        "SELECT event_id, guid, name, value FROM rocpd_arg ORDER BY event_id, guid, position",
+        &argument));
     struct arguments arguments = {argument, sqlite3_step(argument)};
     for (size_t i = 0; i < COUNT_OF(rocpd_queries); i++) {
         scoped_query sqlite3_stmt *rows = NULL;

@@ -68,7 +68,8 @@ struct weave_error *add_dispatch(struct run *run, struct row row)
     if (!dispatch.partial || id != run->previous.id || process != run->previous.process)
         take_extras(run, row);
     if (dispatch.partial)
-        take_counter(run, cell(row, COLUMN_COUNTER_NAME), cell(row, COLUMN_COUNTER_VALUE), row.point);
+        take_counter(run, cell(row, COLUMN_COUNTER_NAME), cell(row, COLUMN_COUNTER_VALUE),
+                     row.point);
     run->previous.id = id;
     run->previous.process = process;
 
@@ -168,7 +169,8 @@ static void add_joined(struct joining *joining)
 }
 
 /* A file may hold several runs in a row, which use the same ids for different dispatches. */
-static bool continues(const struct joining *joining, struct sort_key key, const struct dispatch *row)
+static bool continues(const struct joining *joining, struct sort_key key,
+                      const struct dispatch *row)
 {
     const struct dispatch *last = &joining->last;
     return joining->open && key.group == joining->key.group && key.time == joining->key.time &&

@@ -6,12 +6,12 @@
 static bool find_prefix(const char *path, unsigned kind, struct chars *prefix)
 {
     static const char *const contents[] = {
-        "agent_info",  "kernel_trace", "counter_collection", "hip_",  "hsa_",       "marker_",
-        "memory_copy", "memory_alloc", "scratch_memory",     "rccl_", "rocdecode_", "rocjpeg_",
-        "hcc_ops_",    "async_copy_",  "roctx_"};
+        "agent_info", "kernel_trace", "counter_collection", "hip_",           "hsa_",
+        "marker_",    "memory_copy",  "memory_alloc",       "scratch_memory", "rccl_",
+        "rocdecode_", "rocjpeg_",     "hcc_ops_",           "async_copy_",    "roctx_"};
     const char *name = basename(path), *last = kind == FILE_ROCPD ? strstr(name, "results") : NULL;
-    bool may = kind < FILE_V1_JSON && (strstr(name, "_trace") || strstr(name, "_info") ||
-                                       strstr(name, "_collection"));
+    bool may = kind < FILE_V1_JSON &&
+               (strstr(name, "_trace") || strstr(name, "_info") || strstr(name, "_collection"));
     for (size_t i = 0; i < COUNT_OF(contents) && may; i++)
         for (const char *at = name; (at = strstr(at, contents[i])); at++)
             last = !last || at > last ? at : last;
@@ -44,7 +44,8 @@ static char *family_by_name(const struct trace_file *file)
             chars_drop_suffix(&stem, endings[i]);
     }
     scoped_free char *directory = path_directory(file->path);
-    return stem.size ? text_format("%s/%.*s", directory, (int)stem.size, stem.at) : steal(directory);
+    return stem.size ? text_format("%s/%.*s", directory, (int)stem.size, stem.at)
+                     : steal(directory);
 }
 
 static void adopt(struct trace_file *file, const char *family)
@@ -67,7 +68,8 @@ static char *without_pass(const struct trace_file *file)
         struct chars rest = chars_after(directory, slash);
         if (!chars_start_with(rest, "/pmc_") && !chars_start_with(rest, "/pass_"))
             continue;
-        const char *number = strchr(rest.at, '_') + 1, *after = number + strspn(number, "0123456789");
+        const char *number = strchr(rest.at, '_') + 1,
+                   *after = number + strspn(number, "0123456789");
         if (after > number && *after == '/')
             return text_format("%.*s%.*s", (int)slash, directory.at,
                                (int)(directory.at + directory.size - after), after);
@@ -137,12 +139,14 @@ static void mark_redundant(struct trace_file **files)
     scoped_dictionary struct dictionary families = {0};
     scoped_free struct trace_file **best = allocate_array(struct trace_file *, arrlenu(files));
     for_each (each, files) {
-        struct trace_file **known = &best[dictionary_number(&families, 0, chars_of((*each)->family))];
+        struct trace_file **known =
+            &best[dictionary_number(&families, 0, chars_of((*each)->family))];
         *known = !*known || (*each)->kind > (*known)->kind ? *each : *known;
     }
     for_each (each, files) {
         struct trace_file *file = *each;
-        const struct trace_file *known = best[dictionary_number(&families, 0, chars_of(file->family))];
+        const struct trace_file *known =
+            best[dictionary_number(&families, 0, chars_of(file->family))];
         if (file->kind == FILE_V1_JSON && known->kind == FILE_V1_DATABASE)
             file->redundant = "the database beside it has the same run";
         else if (file->kind == FILE_V1_JSON && !text_equal(file->path, known->path))

@@ -14,5 +14,6 @@ enum file_kind {
 
 void relate_rocprof_files(struct trace_file **files);
 
-/* By default rocprofv3 writes HOST/PID_NAME.csv. Returns that host for the caller to free, or NULL. */
+/* By default rocprofv3 writes HOST/PID_NAME.csv. Returns that host for the caller to free, or NULL.
+ */
 char *host_from_path(const char *path);

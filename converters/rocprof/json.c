@@ -63,8 +63,9 @@ static const struct table *table_of(struct json_reading *reading, const struct c
         arrput(reading->header, '\0');
         arrput(reading->cells, argument->name);
     }
-    uint32_t id = dictionary_number(&reading->headers, hash_chars(arrlenu(reading->cells), chars_of(domain)),
-                                    chars_in(reading->header));
+    uint32_t id =
+        dictionary_number(&reading->headers, hash_chars(arrlenu(reading->cells), chars_of(domain)),
+                          chars_in(reading->header));
     if (id == arrlenu(reading->tables))
         arrput(reading->tables, table_from_header(reading->cells, arrlenu(reading->cells), domain));
     return &reading->tables[id];

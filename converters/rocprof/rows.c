@@ -4,7 +4,8 @@
 
 void run_begin(struct run *run, const char *anchor_path, const struct weave_options *options)
 {
-    *run = (struct run){.first_process = NONE, .first_timed_id = INT64_MAX, .first_dispatch_time = INT64_MAX};
+    *run = (struct run){
+        .first_process = NONE, .first_timed_id = INT64_MAX, .first_dispatch_time = INT64_MAX};
     builder_begin(&run->builder, anchor_path, options);
     run->dispatches = builder_sorter(&run->builder);
 }
@@ -185,10 +186,11 @@ struct weave_error *run_add_row(struct run *run, struct row row)
     if (timing == UNTIMED)
         return error_new(WEAVE_INVALID, "a timestamp is missing");
     if (timing == ROUNDED)
-        return error_new(WEAVE_INVALID,
-                         "the timestamps '%.*s' and '%.*s' were rounded, probably by a spreadsheet; "
-                         "use the file as rocprof wrote it",
-                         SHOWN(cell(row, COLUMN_BEGIN)), SHOWN(cell(row, COLUMN_END)));
+        return error_new(
+            WEAVE_INVALID,
+            "the timestamps '%.*s' and '%.*s' were rounded, probably by a spreadsheet; "
+            "use the file as rocprof wrote it",
+            SHOWN(cell(row, COLUMN_BEGIN)), SHOWN(cell(row, COLUMN_END)));
     add_activity(run, row, span);
     return NULL;
 }
@@ -198,7 +200,8 @@ struct weave_error *run_finish(struct run *run)
     struct builder *builder = &run->builder;
     TRY(join_dispatches(run));
     for_each (process, builder->processes) {
-        struct chars number = builder_process_key(builder, (uint32_t)(process - builder->processes));
+        struct chars number =
+            builder_process_key(builder, (uint32_t)(process - builder->processes));
         uint32_t agent = dictionary_number(&run->agents, 0, number);
         if (process->device && agent < arrlenu(run->agent_models))
             process->model = run->agent_models[agent];

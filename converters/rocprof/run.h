@@ -23,7 +23,7 @@ struct run {
         size_t file;
         int64_t shift, id;
         uint32_t process;
-    } previous;            /* The dispatch of the row before. */
+    } previous;             /* The dispatch of the row before. */
     int64_t first_timed_id; /* The lowest in tables without counters. */
     int64_t first_dispatch_time;
 };

@@ -84,7 +84,8 @@ static enum table_kind kind_of(const struct table *table)
     if (table_has(table, COLUMN_KERNEL) && table_has(table, COLUMN_OPERATION))
         return timed ? TABLE_OPERATIONS : TABLE_NONE;
     if (table_has(table, COLUMN_KERNEL))
-        return timed || (numbered && table_has(table, COLUMN_AGENT)) ? TABLE_DISPATCHES : TABLE_NONE;
+        return timed || (numbered && table_has(table, COLUMN_AGENT)) ? TABLE_DISPATCHES
+                                                                     : TABLE_NONE;
     if (!timed || !(table->domain || table_has(table, COLUMN_DOMAIN)))
         return TABLE_NONE;
     if (table_has(table, COLUMN_SOURCE) || (table->domain && text_equal(table->domain, "COPY")))
@@ -125,8 +126,8 @@ static void add_extra(struct table *table, struct chars name, size_t position)
     bool counter = table->kind >= TABLE_DISPATCHES && column == COLUMN_COUNT &&
                    !table_has(table, COLUMN_DOMAIN) && !table_has(table, COLUMN_COUNTER_NAME) &&
                    !is_among(chars_of(plain), dispatch_properties);
-    struct extra_column extra = {counter ? text_format("%.*s", SHOWN(name)) : steal(plain), position,
-                                 counter};
+    struct extra_column extra = {counter ? text_format("%.*s", SHOWN(name)) : steal(plain),
+                                 position, counter};
     arrput(table->extras, extra);
     table->kind = counter ? TABLE_COUNTERS : table->kind;
 }

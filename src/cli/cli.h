@@ -58,7 +58,8 @@ void print_command_help(const struct command *command);
 void print_overview(const struct command *const *commands);
 
 /* The commands, a file each. */
-extern const struct command merge_command, import_command, export_command, check_command;
+extern const struct command merge_command, import_command, export_command, convert_command,
+    check_command;
 extern const struct command plan_command;
 extern const struct command query_command, info_command, report_command;
 extern const struct command record_command;

@@ -8,6 +8,7 @@ static const struct command *const commands[] = {
     &merge_command,
     &import_command,
     &export_command,
+    &convert_command,
     &query_command,
     &info_command,
     &report_command,

@@ -4,31 +4,21 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "converter.h"
+#include "base/work.h"
+#include "import/found.h"
 #include "import/labels.h"
+
+enum { MAX_LISTED_FILES = 8 };
 
 struct search {
     const char *output;
     struct input **inputs;
+    struct found *found;
     struct {
         char *key;
         bool value;
     } * visited; /* An stb_ds set of resolved directories: links can form loops. */
 };
-
-/* Only the directory is resolved: an anchor that is a link has its other files beside the link. */
-static struct weave_error *add_archive(struct search *search, const char *path)
-{
-    scoped_free char *directory = path_directory(path);
-    scoped_free char *resolved = NULL;
-    TRY(path_resolve(directory, &resolved));
-    const char *slash = strrchr(path, '/');
-    struct input input = {.path = path_join(resolved, slash ? slash + 1 : path),
-                          .format = text_copy("otf2")};
-    input.anchor_path = text_copy(input.path);
-    arrput(*search->inputs, input);
-    return NULL;
-}
 
 /* The files of an archive, or the archives that a store keeps. */
 static bool is_auxiliary(const char *directory)
@@ -47,9 +37,7 @@ static struct weave_error *search_directory(struct search *search, const char *d
 
     const struct converter *converter = converter_of_directory(resolved);
     if (converter) {
-        struct input input = {.path = text_copy(resolved), .format = text_copy(converter->format)};
-        arrput(input.files, text_copy(resolved));
-        arrput(*search->inputs, input);
+        arrput(search->found->files, ((struct trace_file){steal(resolved), converter}));
         return NULL;
     }
 
@@ -59,9 +47,9 @@ static struct weave_error *search_directory(struct search *search, const char *d
         scoped_free char *path = path_join(resolved, *name);
         if (**name == '.' || (search->output && text_equal(path, search->output)))
             continue;
-        if (text_ends_with(path, ".otf2") && !path_is_directory(path))
-            TRY(add_archive(search, path));
-        else if (path_is_directory(path) && !is_auxiliary(path))
+        if (!path_is_directory(path))
+            TRY(found_add_file(search->found, path, false));
+        else if (!is_auxiliary(path))
             TRY(search_directory(search, path));
     }
     return NULL;
@@ -73,15 +61,30 @@ static struct weave_error *add_path(struct search *search, const char *path)
     if (stat(path, &status) != 0)
         return error_from_errno("cannot open '%s'", path);
     if (!S_ISDIR(status.st_mode))
-        return add_archive(search, path);
+        return found_add_file(search->found, path, true);
 
-    size_t before = arrlenu(*search->inputs);
+    size_t before = arrlenu(search->found->files), noted = arrlenu(search->found->passed_over);
     sh_new_strdup(search->visited);
     struct weave_error *error = search_directory(search, path);
     shfree(search->visited);
-    if (!error && arrlenu(*search->inputs) == before)
-        return error_new(WEAVE_INVALID, "%s: no trace in this directory or under it", path);
-    return error;
+    if (error || arrlenu(search->found->files) > before)
+        return error;
+    bool any = arrlenu(search->found->passed_over) > noted;
+    return error_new(WEAVE_INVALID, "%s: no trace in this directory or under it%s%s", path,
+                     any ? "; " : "", any ? search->found->passed_over[noted] : "");
+}
+
+/* Related files make one input, also if they are named one by one. */
+static struct weave_error *settle_found(struct search *search)
+{
+    size_t before = arrlenu(*search->inputs);
+    scoped_free char *first = search->found->files ? text_copy(search->found->files->path) : NULL;
+    found_to_inputs(search->found, search->inputs);
+    if (first && arrlenu(*search->inputs) == before)
+        return error_new(WEAVE_INVALID,
+                         "%s: not a trace: it only describes the machine for the files beside it",
+                         first);
+    return NULL;
 }
 
 /* A path may have "=" in it too, so one that exists is taken whole. */
@@ -91,8 +94,10 @@ static struct weave_error *add_argument(struct search *search, const char *argum
     if (!equals || equals == argument || path_exists(argument))
         return add_path(search, argument);
 
+    TRY(settle_found(search));
     size_t before = arrlenu(*search->inputs);
     TRY(error_wrap(add_path(search, equals + 1), "%s", argument));
+    TRY(settle_found(search));
     scoped_free char *label = text_format("%.*s", (int)(equals - argument), argument);
     label_explicitly(*search->inputs, before, label);
     return NULL;
@@ -138,15 +143,28 @@ static struct weave_error *add_list(struct search *search, const char *path)
     return ferror(list) ? error_from_errno("cannot read %s", path) : NULL;
 }
 
-struct weave_error *discover_inputs(const char *const *arguments, const char *output,
-                                    struct input **inputs)
+static void note_passed_over(char **notes, const struct weave_options *options)
 {
-    struct search search = {output, inputs};
+    size_t count = arrlenu(notes);
+    for (size_t i = 0; i < MIN(count, MAX_LISTED_FILES); i++)
+        summary_line(options, "passed over %s", notes[i]);
+    if (count > MAX_LISTED_FILES)
+        summary_line(options, "passed over %zu more such file%s", count - MAX_LISTED_FILES,
+                     plural(count - MAX_LISTED_FILES));
+}
+
+struct weave_error *discover_inputs(const char *const *arguments, const char *output,
+                                    const struct weave_options *options, struct input **inputs)
+{
+    scoped_found struct found found = {0};
+    struct search search = {output, inputs, &found};
     size_t before = arrlenu(*inputs);
     for (; arguments && *arguments; arguments++) {
         bool list = **arguments == '@' && !path_exists(*arguments);
         TRY(list ? add_list(&search, *arguments + 1) : add_argument(&search, *arguments));
     }
+    TRY(settle_found(&search));
+    note_passed_over(found.passed_over, options);
     if (arrlenu(*inputs) == before)
         return error_new(WEAVE_USAGE, "no input was given");
     return label_by_path(*inputs);

@@ -4,6 +4,7 @@
 #include "store/trace.h"
 
 /* Appends an input, with its label, path and format, for each trace that `arguments` name.
- * A search passes over hidden names and over `output`, a resolved path or NULL. */
+ * A search passes over hidden names and over `output`, a resolved path or NULL. The summary
+ * names the files that look like traces and are not read. */
 struct weave_error *discover_inputs(const char *const *arguments, const char *output,
-                                    struct input **inputs);
+                                    const struct weave_options *options, struct input **inputs);

@@ -74,7 +74,7 @@ struct weave_error *import_trace(const char *const *arguments, const struct impo
         return error_new(WEAVE_USAGE, "%d is no way to align", (int)options->align);
     remember_options(trace, options);
     if (arguments || !trace->inputs)
-        TRY(discover_inputs(arguments, site->output, &trace->inputs));
+        TRY(discover_inputs(arguments, site->output, options, &trace->inputs));
     TRY(apply_clock_options(trace->inputs, options));
     TRY(convert_inputs(trace->inputs, site->archives, options));
 
