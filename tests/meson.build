@@ -31,6 +31,7 @@ subdir('plan')
 subdir('check')
 subdir('salvage')
 subdir('sync')
+subdir('collect')
 subdir('fuzz')
 subdir('bench')
 

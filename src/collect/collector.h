@@ -89,6 +89,8 @@ void weave_collector_add_hooks(const struct collector_hooks *hooks);
 void weave_collector_enter_function(const void *function);
 void weave_collector_leave_function(const void *function);
 void weave_collector_thread_begin(void);
+/* Before a jump, which may leave a signal handler that came in the middle of an event. */
+void weave_collector_abandon_event(void);
 /* Forgets the addresses of code that is no longer loaded. */
 void weave_collector_code_unloaded(void);
 /* Notes how the process is about to end without exit(), or with ENDING_NONE that it did not. */

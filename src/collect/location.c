@@ -80,29 +80,43 @@ static bool append_tail(struct location *location, size_t size)
     return true;
 }
 
-static bool begin_chunk(struct location *location, uint64_t time)
+static void put_in_new_chunk(struct location *location, const struct event *event)
 {
     SHIELD;
     struct event_encoder *encoder = &location->encoder;
     if (location->closed)
-        return false;
+        return;
     if (encoder->chunk) {
         size_t used = encoder_end_chunk(encoder);
         memset(location->tail + used, WIRE_END_OF_CHUNK, COLLECTOR_CHUNK_SIZE - used);
         if (!append_tail(location, COLLECTOR_CHUNK_SIZE))
-            return false;
+            return;
     }
-    encoder_begin_chunk(encoder, location->tail, COLLECTOR_CHUNK_SIZE, time);
-    return true;
+    encoder_begin_chunk(encoder, location->tail, COLLECTOR_CHUNK_SIZE, event->time);
+    encode_event(encoder, event);
+    location_commit(location);
 }
 
 void location_put(struct location *location, const struct event *event, uint64_t time)
 {
     struct event timed = *event;
     timed.time = MAX(time, location->encoder.time);
-    if (likely(encode_event(&location->encoder, &timed)) ||
-        (begin_chunk(location, timed.time) && encode_event(&location->encoder, &timed)))
+    if (likely(encode_event(&location->encoder, &timed)))
         location_commit(location);
+    else
+        put_in_new_chunk(location, &timed);
+}
+
+void location_roll_back(struct location *location)
+{
+    struct event_encoder *encoder = &location->encoder;
+    uint64_t checkpoint = location->checkpoint;
+    location->depth = checkpoint >> 1 >> CHECKPOINT_USED_BITS;
+    if (!encoder->chunk || location->closed)
+        return;
+    encoder->at = encoder->chunk + (checkpoint >> 1) % COLLECTOR_CHUNK_SIZE;
+    encoder->number -= (encoder->number ^ checkpoint) & 1;
+    location_commit(location);
 }
 
 static bool grow_frames(struct location *location)
@@ -135,8 +149,7 @@ static void measure(struct location *location, uint64_t time)
 {
     if (location->type != OTF2_LOCATION_TYPE_CPU_THREAD)
         return;
-    for_each_hook(hooks, measure)
-    {
+    for_each_hook (hooks, measure) {
         const struct event *event = hooks->measure();
         if (event)
             location_put(location, event, time);
@@ -149,6 +162,7 @@ void location_write(struct location *location, const struct event *event, uintpt
     if (event->kind == EVENT_ENTER) {
         if (location->depth == location->frame_capacity && !grow_frames(location))
             return;
+        measure(location, time);
         location->frames[location->depth++] = (struct frame){key, (uint32_t)event->enter.region};
     } else if (event->kind == EVENT_LEAVE) {
         size_t depth = location->depth;
@@ -157,10 +171,9 @@ void location_write(struct location *location, const struct event *event, uintpt
         if (depth == 0)
             return;
         unwind(location, depth, time);
+        measure(location, time);
         location->depth--;
     }
-    if (is_call(event->kind))
-        measure(location, time);
     location_put(location, event, time);
 }
 

@@ -29,6 +29,7 @@ struct location {
     _Atomic unsigned deferred_count;
     struct frame *frames;
     size_t depth, frame_capacity;
+    volatile uint64_t checkpoint;
 
     uint64_t id, file_size;
     OTF2_LocationType type;
@@ -55,11 +56,19 @@ ALWAYS_INLINE void location_release(struct location *location)
     light_barrier();
 }
 
+/* A checkpoint is the state after the last whole event, in one word so that no signal finds half of
+ * it: the depth, the bytes used of the chunk, and the last bit of the event's number. */
+enum { CHECKPOINT_USED_BITS = 18 };
+_Static_assert(COLLECTOR_CHUNK_SIZE == 1 << CHECKPOINT_USED_BITS, "a checkpoint holds any offset");
+
 /* Makes the event that was just encoded part of what survives a crash. */
 ALWAYS_INLINE void location_commit(struct location *location)
 {
     light_barrier();
-    encoder_end_chunk(&location->encoder);
+    uint64_t used = encoder_end_chunk(&location->encoder);
+    location->checkpoint =
+        (location->depth << CHECKPOINT_USED_BITS | used) << 1 | (location->encoder.number & 1);
+    light_barrier();
 }
 
 /* Without files yet, or NULL. */
@@ -76,6 +85,8 @@ void location_put(struct location *location, const struct event *event, uint64_t
  * and all above it. A Leave that has no frame is not written. */
 void location_write(struct location *location, const struct event *event, uintptr_t key,
                     uint64_t time);
+/* Undoes the event that a signal handler interrupted and will not return to. */
+void location_roll_back(struct location *location);
 /* Leaves all regions and completes the event file. */
 void location_close(struct location *location);
 

@@ -1,13 +1,21 @@
 /* The functions of the compiler and the C library that `record` takes over. They are a library of
  * their own, so that the collector exports only its own names. */
+#undef _FORTIFY_SOURCE /* It would give all jumps one name. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <unistd.h>
 
 #include "collect/collector.h"
 
-#define INTERPOSED(X) X(pthread_create) X(dlclose) X(_exit) X(execve) X(execvpe) X(fexecve)
+_Noreturn void __longjmp_chk(jmp_buf target, int value);
+
+/* clang-format off */
+#define INTERPOSED(X) \
+    X(pthread_create) X(dlclose) X(_exit) X(execve) X(execvpe) X(fexecve) \
+    X(longjmp) X(_longjmp) X(siglongjmp) X(__longjmp_chk)
+/* clang-format on */
 
 static struct {
 #define DECLARE(name) __typeof__(name) *name;
@@ -71,6 +79,19 @@ EXPORTED int dlclose(void *library)
     weave_collector_code_unloaded();
     return result;
 }
+
+#define JUMP(name)                                                                                 \
+    EXPORTED void name(jmp_buf target, int value)                                                  \
+    {                                                                                              \
+        weave_collector_abandon_event();                                                           \
+        ORIGINAL(name)(target, value);                                                             \
+        __builtin_unreachable();                                                                   \
+    }
+
+JUMP(longjmp)
+JUMP(_longjmp)
+JUMP(siglongjmp)
+JUMP(__longjmp_chk)
 
 /* What is safe before _exit or exec does not suffice to complete an archive. `record` does that. */
 EXPORTED void _exit(int status)

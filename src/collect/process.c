@@ -104,7 +104,8 @@ void process_count_lost_event(void)
 static void set_deadline(void)
 {
     bool plain = process.state == STATE_RECORDING;
-    for_each_hook(hooks, measure) plain = false;
+    for_each_hook (hooks, measure)
+        plain = false;
     process_deadline = plain ? process.next_pair : 0;
 }
 
@@ -243,12 +244,15 @@ static void finish(int status, void *unused)
 {
     if (getpid() != process.id)
         return;
-    for_each_hook(hooks, thread_end) hooks->thread_end();
-    for_each_hook(hooks, process_end) hooks->process_end();
+    weave_collector_abandon_event();
+    for_each_hook (hooks, thread_end)
+        hooks->thread_end();
+    for_each_hook (hooks, process_end)
+        hooks->process_end();
     SHIELD;
     weave_collector_ending(ENDING_EXIT, 0);
     if (!end_recording(process.state == STATE_FAILED ? STATE_FAILED : STATE_ENDED) ||
-        !journal_file_header() || thread_is_writing() || !locations_close_all())
+        !journal_file_header() || !locations_close_all())
         return;
     add_last_pair();
     struct weave_error *error = complete_archive();

@@ -22,7 +22,9 @@ static void end_thread(void *round)
         pthread_setspecific(end_key, &second_round);
         return;
     }
-    for_each_hook(hooks, thread_end) hooks->thread_end();
+    weave_collector_abandon_event();
+    for_each_hook (hooks, thread_end)
+        hooks->thread_end();
     SHIELD;
     has_ended = true;
     struct location *location = steal(own_location);
@@ -44,9 +46,13 @@ void threads_restart_in_child(void)
     locations_restart_in_child(own_location);
 }
 
-bool thread_is_writing(void)
+void weave_collector_abandon_event(void)
 {
-    return own_location && own_location->claimed;
+    if (!own_location || !own_location->claimed || is_shielded())
+        return;
+    LOCK_PROCESS;
+    location_roll_back(own_location);
+    location_release(own_location);
 }
 
 void weave_collector_thread_begin(void)
@@ -54,7 +60,8 @@ void weave_collector_thread_begin(void)
     if (!weave_collector_active())
         return;
     pthread_setspecific(end_key, &first_round);
-    for_each_hook(hooks, thread_begin) hooks->thread_begin();
+    for_each_hook (hooks, thread_begin)
+        hooks->thread_begin();
 }
 
 __attribute__((cold)) static struct location *create_own_location(void)
@@ -86,6 +93,7 @@ ALWAYS_INLINE struct location *claim_own_location(void)
 /* A forked child begins inside the regions in which its parent was. */
 static bool open_own_location(struct location *location)
 {
+    SHIELD;
     char name[32] = "Master thread";
     if (gettid() != getpid())
         snprintf(name, sizeof name, "Thread %u", ++thread_count);
@@ -184,8 +192,8 @@ ALWAYS_INLINE void enter(struct location *location, uintptr_t key, uint32_t regi
     uint64_t time = clock_ticks();
     if (is_ordinary(location, time) && likely(location->depth < location->frame_capacity) &&
         encode_call(&location->encoder, (struct call){time, region, EVENT_ENTER})) {
-        location_commit(location);
         location->frames[location->depth++] = (struct frame){key, region};
+        location_commit(location);
     } else {
         write_call(location, EVENT_ENTER, key, region);
     }
@@ -201,8 +209,8 @@ ALWAYS_INLINE bool leave_innermost(struct location *location, uintptr_t key)
     if (unlikely(frame.key != key) ||
         !encode_call(&location->encoder, (struct call){time, frame.region, EVENT_LEAVE}))
         return false;
-    location_commit(location);
     location->depth--;
+    location_commit(location);
     return true;
 }
 
@@ -245,6 +253,6 @@ void weave_collector_enter_function(const void *function)
 void weave_collector_leave_function(const void *function)
 {
     uint64_t known = table_get(&known_functions, (uintptr_t)function);
-    if (likely(known && known != FUNCTION_EXCLUDED))
+    if (likely(known != FUNCTION_EXCLUDED))
         leave((uintptr_t)function, known - 1);
 }

@@ -5,6 +5,3 @@
 
 void threads_start(void);
 void threads_restart_in_child(void);
-
-/* Whether this is a signal handler that came in the middle of an event. */
-bool thread_is_writing(void);

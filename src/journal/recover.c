@@ -150,6 +150,19 @@ static void report_ending(struct recovery *recovery)
                  recovery->threads_in_calls ? recovery->whereabouts : " outside any region");
 }
 
+/* Readers refuse an archive without locations, as a process that died very early would leave. */
+static struct weave_error *add_empty_thread(struct definitions *set, const char *anchor_path)
+{
+    struct definition thread = {DEF_LOCATION, .location = {.type = OTF2_LOCATION_TYPE_CPU_THREAD,
+                                                           .location_group = PROCESS_GROUP}};
+    thread.location.name = definitions_add_string(set, "Master thread");
+    scoped_free char *path =
+        archive_location_path(anchor_path, definitions_add(set, &thread), "evt");
+    scoped_event_writer struct event_writer writer = {0};
+    TRY(event_writer_open(&writer, path, COLLECTOR_CHUNK_SIZE));
+    return event_writer_finish(&writer);
+}
+
 struct weave_error *recording_recover(const char *journal_path, const char *anchor_path,
                                       const struct weave_options *options)
 {
@@ -159,8 +172,11 @@ struct weave_error *recording_recover(const char *journal_path, const char *anch
     TRY(recording_read(&recovery.recording, journal_path));
     scoped_free char *directory = archive_path(anchor_path, "");
     TRY(directory_create(directory));
-    for_each (location, recovery.recording.definitions.lists[SPACE_LOCATION])
+    struct definitions *set = &recovery.recording.definitions;
+    for_each (location, set->lists[SPACE_LOCATION])
         TRY(recover_location(&recovery, location));
+    if (!set->lists[SPACE_LOCATION])
+        TRY(add_empty_thread(set, anchor_path));
     report_ending(&recovery);
     return recording_complete(&recovery.recording, anchor_path);
 }

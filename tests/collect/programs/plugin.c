@@ -1,0 +1,9 @@
+/* Built twice, with different names for WORK. */
+static void WORK(void)
+{
+}
+
+void run_plugin(void)
+{
+    WORK();
+}

@@ -1,0 +1,169 @@
+"""The MPI collector under Open MPI, and the joining of its archives."""
+
+import os
+import re
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from recorded import FUNCTIONS, assert_clean, build, merge, query
+from weave import COMMAND, ROOT, assert_valid, events_in_python, mpirun, run, weave
+
+
+def mpi_program(source, *flags):
+    return build(source, *flags, compiler="mpicc")
+
+
+def record_ranks(ranks, *command, output="run", **options):
+    return mpirun(ranks, COMMAND, "record", "-o", output, "--", *command, **options)
+
+
+def printed_messages(result):
+    return Counter(tuple(map(int, line.split())) for line in result.stdout.splitlines())
+
+
+def merged_messages():
+    return Counter(query("""
+        SELECT s.location_group AS a, r.location_group AS b, tag, bytes FROM messages
+        JOIN locations s ON s.id = sender JOIN locations r ON r.id = receiver
+        WHERE send_ns NOT NULL AND receive_ns NOT NULL"""))
+
+
+@pytest.fixture(scope="module")
+def exchange(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("exchange") / "run"
+    result = record_ranks(4, mpi_program("exchange.c"), output=directory)
+    return directory, printed_messages(result)
+
+
+def test_each_part_is_plain_otf2(exchange):
+    for rank in range(4):
+        assert_valid(exchange[0] / f"rank{rank}" / "traces.otf2")
+    assert "MPI_ISEND" in run("otf2-print", "-Werror", exchange[0] / "rank3/traces.otf2").stdout
+
+
+def test_messages_are_those_that_were_sent(exchange):
+    directory, sent = exchange
+    assert "finding" not in merge(directory)
+    assert_clean()
+    assert merged_messages() == sent and sent.total() == 1360
+    assert query("SELECT count(*) FROM events WHERE kind = 'MpiRequestCancelled'") == [(4,)]
+
+
+def test_communicators_are_shared(exchange):
+    merge(exchange[0])
+    comms = query("""SELECT name, (SELECT group_concat(location, '') FROM comm_members
+                                   WHERE comm = c.id) FROM comms c WHERE name != 'MPI_COMM_SELF'""")
+    assert sorted((name.split()[0], members) for name, members in comms) == sorted([
+        ("MPI_COMM_WORLD", "0123"), ("MPI_Comm_split", "20"), ("MPI_Comm_split", "31"),
+        ("MPI_Comm_dup", "0123"), ("MPI_Comm_dup", "0123"), ("MPI_Comm_create", "301"),
+        ("MPI_Comm_create_group", "301"), ("MPI_Comm_idup", "20"), ("MPI_Comm_idup", "31"),
+        ("MPI_Cart_create", "0123"), ("MPI_Intercomm_merge", "2031"),
+        *(("MPI_Comm_dup", str(rank)) for rank in range(4))])
+    assert query("SELECT count(*) FROM inter_comms") == [(2,)]
+
+
+def test_order_of_the_inputs_does_not_matter(exchange):
+    directory, sent = exchange
+    merge(*(directory / f"rank{rank}" for rank in (2, 0, 3, 1)), "--mpi-ranks")
+    assert merged_messages() == sent
+    assert query("SELECT location_group_name FROM locations WHERE id < 4") == [
+        (f"MPI Rank {rank}",) for rank in range(4)]
+
+
+def test_missing_ranks_are_named(exchange):
+    directory, sent = exchange
+    assert "no archive for ranks 0, 2" in merge(directory / "rank1", directory / "rank3")
+    assert merged_messages() == Counter(
+        {message: count for message, count in sent.items() if {1, 3} >= set(message[:2])})
+
+
+def test_duplicate_rank_is_named(exchange):
+    directory, sent = exchange
+    shutil.copytree(directory / "rank2", "again")
+    assert "again: rank 2 of its job has come before" in merge(directory, "again")
+    assert not sent - merged_messages()
+
+
+def test_two_jobs_stay_apart(exchange):
+    directory, sent = exchange
+    result = record_ranks(4, mpi_program("exchange.c"), "plain")
+    assert "finding" not in merge(directory, "run")
+    assert_clean()
+    assert merged_messages() == sent + Counter(
+        {(a + 4, b + 4, *rest): count for (a, b, *rest), count in printed_messages(result).items()})
+    assert query("SELECT size FROM comms WHERE name LIKE 'MPI_COMM_WORLD [%'") == [(4,), (4,)]
+    assert "--append" in record_ranks(4, "true", status=1).stderr
+
+
+def test_counts_agree_with_eztrace():
+    def counts(anchor):
+        lines = run("otf2-print", anchor).stdout.splitlines()
+        kinds = Counter(line.split()[0] for line in lines if line.startswith("MPI_"))
+        names = Counter(re.findall(r'^ENTER .*"(MPI_(?:Send|Recv|Isend|Irecv|Allreduce|Barrier))"',
+                                   "\n".join(lines), re.MULTILINE))
+        return names, [kinds[f"MPI_{kind}"] for kind in ("SEND", "RECV", "ISEND", "IRECV_REQUEST")]
+
+    program = mpi_program("exchange.c")
+    record_ranks(4, program, "plain")
+    merge()
+    mpirun(4, "eztrace", "-t", "openmpi", program, "plain")
+    ours = counts("merged/traces.otf2")
+    assert ours == counts("exchange_trace/eztrace_log.otf2") and ours[1] == [208] * 4
+
+
+def test_vite_draws_the_arrows_of_the_sample():
+    record_ranks(4, mpi_program(ROOT / "samples" / "heat.c", *FUNCTIONS))
+    merge()
+    assert_clean()
+    assert events_in_python("merged/traces.otf2") == query("SELECT count(*) FROM events")[0][0]
+    run("vite", "merged/traces.otf2", "-e", "heat.svg",
+        env={**os.environ, "QT_QPA_PLATFORM": "offscreen"})
+    assert Path("heat.svg").read_text().count("<line") == 48
+
+
+def test_collectives():
+    # Elements sent and received by ranks 0, 1 and 2.
+    expected = {
+        "BARRIER": "00 00 00", "BCAST": "02 20 02", "GATHER": "20 26 20", "GATHERV": "10 26 30",
+        "SCATTER": "02 62 02", "SCATTERV": "01 62 03", "ALLGATHER": "26 26 26",
+        "ALLGATHERV": "16 26 36", "ALLTOALL": "66 66 66", "ALLTOALLV": "36 66 96",
+        "ALLTOALLW": "36 66 96", "REDUCE": "20 22 20", "ALLREDUCE": "22 22 22",
+        "REDUCE_SCATTER": "61 62 63", "REDUCE_SCATTER_BLOCK": "62 62 62", "SCAN": "22 22 22",
+        "EXSCAN": "20 22 22"}
+    # Here `record` is outside the launcher.
+    weave("record", "-o", "run", "mpirun", "--allow-run-as-root", "--oversubscribe", "--mca",
+          "mpi_yield_when_idle", 1, "-n", 3, mpi_program("collectives.c"))
+    merge()
+    assert_clean()
+    text = run("otf2-print", "merged/traces.otf2").stdout
+    for kind in "MPI_COLLECTIVE_END", "NON_BLOCKING_COLLECTIVE_COMPLETE":
+        found = {}
+        for _, operation, root, sent, received in sorted(re.findall(
+                rf"^{kind} +(\d).*Operation: (\w+),.*Root: (\w+).*Sent: (\d+), Received: (\d+)",
+                text, re.MULTILINE)):
+            found.setdefault(operation, []).append(f"{int(sent) // 4}{int(received) // 4}")
+            assert (root == "1") == bool(re.fullmatch("BCAST|GATHERV?|SCATTERV?|REDUCE", operation))
+        assert {operation: " ".join(sizes) for operation, sizes in found.items()} == expected
+
+
+def test_abort():
+    record_ranks(4, mpi_program("abort.c"), status=7)
+    summary = merge()
+    assert re.search(r"rank 1, .* aborted its job with code 7 inside MPI_Abort", summary)
+    assert re.findall(r"rank (\d), .* inside MPI_Sendrecv_replace", summary) == ["0", "2", "3"]
+    assert sorted(query("SELECT sender, receiver FROM messages")) == [(0, 1), (2, 1), (3, 1)]
+
+
+def test_sync_restores_causality():
+    skew = build("skew.c", "-shared", "-fPIC")
+    result = record_ranks(4, "sh", "-c", f'LD_PRELOAD="$LD_PRELOAD:{skew}" exec "$0"',
+                          mpi_program("exchange.c"))
+    backwards = "SELECT count(*) FROM messages WHERE receive_ns < send_ns"
+    merge()
+    assert query(backwards)[0][0] > 100
+    merge("run", "--sync")
+    assert query(backwards) == [(0,)]
+    assert_clean()
+    assert merged_messages() == printed_messages(result)
