@@ -10,7 +10,7 @@
 enum { MAX_LISTED_RUNS = 20 };
 
 /* No part has a location with such an id, and so no event file either. */
-#define MISSING_LOCATION(rank) ((UINT64_C(1) << 32) + (rank))
+#define MISSING_LOCATION(rank) (UINT64_C(10000000000) + (rank))
 
 static XXH128_hash_t key_of(const char *purpose, const char *text, uint64_t a, uint64_t b)
 {

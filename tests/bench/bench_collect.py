@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import statistics
+import struct
 import subprocess
 import sys
 import tempfile
@@ -12,7 +13,7 @@ from pathlib import Path
 
 from harness import COMMAND, OUTPUT, ROUNDS, compare, duration, heading, row
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent
 EVENTS = 10_000_000
 RECORD = [COMMAND, "record", "-q", "-o", OUTPUT]
 
@@ -69,8 +70,49 @@ def messages():
             [each[name][form] - each["none"][form] for each in rounds])))
 
 
+def functions():
+    heading("Functions, each called once", "Time")
+    for count in 2_000, 20_000:
+        Path("many.c").write_text(
+            "".join(f"void f{i}(void) {{}}\n" for i in range(count)) +
+            "int main(void) {" + "".join(f"f{i}();" for i in range(count)) + "}")
+        program = build("many", "cc", Path("many.c").resolve(), "-O0", "-finstrument-functions")
+        row(f"{count:,}", duration(*compare([*RECORD, program])))
+
+
+def crashed_rank(template, rank, size):
+    """The journal of another rank of a larger job, from one of two."""
+    changes = [(b"0000000000000001 0:2:1\0", f"0000000000000001 0:{size}:1\0"),
+               (b"OTF2_WEAVE::JOB::RANK\0", f"OTF2_WEAVE::JOB::RANK\0\0\0{rank}\0"),
+               (b"OTF2_WEAVE::JOB::SIZE\0", f"OTF2_WEAVE::JOB::SIZE\0\0\0{size}\0")]
+    entries, at = b"", 64
+    while at < struct.unpack_from("Q", template, 32)[0]:
+        end = at + 8 + 8 * struct.unpack_from("I", template, at + 4)[0]
+        body = template[at + 8:end]
+        for start, text in changes:
+            if start in body:
+                body = body[:body.index(start)] + text.encode() + bytes(-len(text) % 8)
+        entries += template[at:at + 4] + struct.pack("I", len(body) // 8) + body
+        at = end
+    return template[:32] + struct.pack("Q", 64 + len(entries)) + template[40:64] + entries
+
+
+def ranks():
+    shutil.unpack_archive(HERE.parent / "collect" / "journal-1.tar.xz")
+    template = Path("run/rank0/traces.journal").read_bytes()
+    heading("Crashed ranks", "Merge", "Peak memory")
+    for size in 400, 4000:
+        for rank in range(size):
+            part = Path(f"job{size}/rank{rank}")
+            (part / "traces").mkdir(parents=True)
+            (part / "traces.journal").write_bytes(crashed_rank(template, rank, size))
+            os.link("run/rank0/traces/0.tail", part / "traces/0.tail")
+        [timing] = compare([COMMAND, "merge", "-q", f"job{size}", "-o", OUTPUT], rounds=1)
+        row(f"{size:,}", duration(timing), f"{timing.megabytes:.0f} MB")
+
+
 with tempfile.TemporaryDirectory() as directory:
     os.chdir(directory)
-    for part in events, sizes, messages:
+    for part in events, sizes, functions, messages, ranks:
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

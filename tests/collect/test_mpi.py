@@ -30,6 +30,12 @@ def merged_messages():
         WHERE send_ns NOT NULL AND receive_ns NOT NULL"""))
 
 
+def arrows_in_vite():
+    run("vite", "merged/traces.otf2", "-e", "picture.svg",
+        env={**os.environ, "QT_QPA_PLATFORM": "offscreen"})
+    return Path("picture.svg").read_text().count("<line")
+
+
 @pytest.fixture(scope="module")
 def exchange(tmp_path_factory):
     directory = tmp_path_factory.mktemp("exchange") / "run"
@@ -111,6 +117,8 @@ def test_counts_agree_with_eztrace():
     mpirun(4, "eztrace", "-t", "openmpi", program, "plain")
     ours = counts("merged/traces.otf2")
     assert ours == counts("exchange_trace/eztrace_log.otf2") and ours[1] == [208] * 4
+    # ViTE finds the peers only of master threads on MPI_COMM_WORLD.
+    assert arrows_in_vite() >= 8
 
 
 def test_vite_draws_the_arrows_of_the_sample():
@@ -118,9 +126,7 @@ def test_vite_draws_the_arrows_of_the_sample():
     merge()
     assert_clean()
     assert events_in_python("merged/traces.otf2") == query("SELECT count(*) FROM events")[0][0]
-    run("vite", "merged/traces.otf2", "-e", "heat.svg",
-        env={**os.environ, "QT_QPA_PLATFORM": "offscreen"})
-    assert Path("heat.svg").read_text().count("<line") == 48
+    assert arrows_in_vite() == 48
 
 
 def test_collectives():

@@ -2,6 +2,7 @@
 # files in seeds/NAME. With -Dfuzzer=true it is a libFuzzer program instead: see scripts/fuzz.
 fuzz_targets = {
   'plan': 5000,
+  'journal': 200,
   'expression': 5000,
   'metrics_xml': 2000,
   'quantity': 5000,
