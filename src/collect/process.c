@@ -155,7 +155,6 @@ static bool create_directory(char *path, size_t size)
     return true;
 }
 
-/* A process on another node than `record` finds no roster. */
 static void join_roster(void)
 {
     int descriptor = open(process.roster, O_WRONLY | O_APPEND | O_CLOEXEC);
@@ -244,9 +243,7 @@ static void finish(int status, void *unused)
 {
     if (getpid() != process.id)
         return;
-    weave_collector_abandon_event();
-    for_each_hook (hooks, thread_end)
-        hooks->thread_end();
+    thread_announce_end();
     for_each_hook (hooks, process_end)
         hooks->process_end();
     SHIELD;

@@ -16,15 +16,21 @@ static _Atomic unsigned thread_count;
  * program's own destructors come before ours. */
 static const char first_round, second_round;
 
+void thread_announce_end(void)
+{
+    weave_collector_abandon_event();
+    for_each_hook (hooks, thread_end)
+        if (!has_ended)
+            hooks->thread_end();
+}
+
 static void end_thread(void *round)
 {
     if (round == &first_round) {
         pthread_setspecific(end_key, &second_round);
         return;
     }
-    weave_collector_abandon_event();
-    for_each_hook (hooks, thread_end)
-        hooks->thread_end();
+    thread_announce_end();
     SHIELD;
     has_ended = true;
     struct location *location = steal(own_location);

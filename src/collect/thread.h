@@ -5,3 +5,6 @@
 
 void threads_start(void);
 void threads_restart_in_child(void);
+
+/* Calls the hooks for the end of this thread, unless it has ended before the process does. */
+void thread_announce_end(void);

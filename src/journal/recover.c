@@ -18,15 +18,21 @@ static void copy_free(struct copy *copy)
     arrfree(copy->open);
 }
 
+static struct weave_error *copy_event(struct copy *copy, const struct event_reader *reader,
+                                      const struct event *event)
+{
+    if (unlikely(event->time < copy->writer.encoder.time))
+        return error_new(WEAVE_DAMAGED, "%s: time runs backwards", reader->file.path);
+    open_calls_follow(&copy->open, event);
+    return event_write(&copy->writer, event);
+}
+
 /* Stops after the event with the number `last`, since what follows may be half an event. */
 static struct weave_error *copy_events(struct copy *copy, struct event_reader *reader,
                                        uint64_t last)
 {
     for (struct event event; reader->number < last && event_reader_next(reader, &event);) {
-        if (event.time < copy->writer.encoder.time)
-            return error_new(WEAVE_DAMAGED, "%s: time runs backwards", reader->file.path);
-        TRY(event_write(&copy->writer, &event));
-        open_calls_follow(&copy->open, &event);
+        TRY(copy_event(copy, reader, &event));
         if (unlikely(reader->number % (1 << 20) == 0))
             TRY(check_cancelled(copy->options));
     }
@@ -47,17 +53,32 @@ static struct weave_error *copy_event_file(struct copy *copy, const char *path, 
     return copy_events(copy, &reader, head.last_number);
 }
 
-static struct weave_error *copy_tail(struct copy *copy, const char *path)
+/* The process may be running. Then the tail moves on to later chunks, but only after the event file
+ * has got the one before, and its header changes first. */
+static struct weave_error *copy_files(struct copy *copy, const char *events, const char *tail)
 {
+    if (!path_exists(tail))
+        return copy_event_file(copy, events, false);
     scoped_event_reader struct event_reader reader = {0};
-    struct chunk_head head = {0};
-    TRY(event_reader_open(&reader, path, COLLECTOR_CHUNK_SIZE));
-    TRY(event_reader_peek(&reader, 0, &head));
-    reader.number = copy->writer.encoder.number;
-    /* The process died after appending this chunk, and before beginning the next. */
-    if (head.first_number <= reader.number)
+    struct chunk_head before = {0}, after = {0};
+    TRY(event_reader_open(&reader, tail, COLLECTOR_CHUNK_SIZE));
+    TRY(event_reader_peek(&reader, 0, &before));
+    reader.number = before.first_number - 1;
+    struct event first;
+    bool has_events = before.last_number > reader.number;
+    bool has_first = has_events && event_reader_next(&reader, &first);
+    TRY(event_reader_peek(&reader, 0, &after));
+
+    TRY(copy_event_file(copy, events, true));
+    uint64_t next = copy->writer.encoder.number + 1;
+    if (next < before.first_number)
+        return error_new(WEAVE_DAMAGED, "%s: events %" PRIu64 " to %" PRIu64 " are missing", events,
+                         next, before.first_number - 1);
+    if (next > before.first_number || after.first_number != before.first_number || !has_events)
         return NULL;
-    return copy_events(copy, &reader, head.last_number);
+    if (has_first)
+        TRY(copy_event(copy, &reader, &first));
+    return copy_events(copy, &reader, before.last_number);
 }
 
 static const char *innermost_name(const struct definitions *set, struct step call)
@@ -99,6 +120,22 @@ static void note_whereabouts(struct recovery *recovery, const struct definition 
                                               definitions_text(set, location->location.name));
 }
 
+/* The crash of a node can leave any part of a file unwritten. */
+static struct weave_error *tolerate_damage(struct recovery *recovery, struct weave_error *error)
+{
+    if (!error || weave_error_code(error) != WEAVE_DAMAGED)
+        return error;
+    struct weave_error *refusal = NULL;
+    if (recovery->options->salvage)
+        findings_add(&recovery->recording.findings, "damaged_recording", 1,
+                     "%s; the location ends there", weave_error_message(error));
+    else
+        refusal = error_new(WEAVE_DAMAGED, "%s; --salvage keeps the events before that",
+                            weave_error_message(error));
+    weave_error_free(error);
+    return refusal;
+}
+
 static struct weave_error *recover_location(struct recovery *recovery,
                                             const struct definition *location)
 {
@@ -107,10 +144,7 @@ static struct weave_error *recover_location(struct recovery *recovery,
     scoped_free char *target = archive_location_path(recovery->target, location->id, "evt");
     scoped(copy_free) struct copy copy = {.options = recovery->options};
     TRY(event_writer_open(&copy.writer, target, COLLECTOR_CHUNK_SIZE));
-    bool has_tail = path_exists(tail);
-    TRY(copy_event_file(&copy, events, has_tail));
-    if (has_tail)
-        TRY(copy_tail(&copy, tail));
+    TRY(tolerate_damage(recovery, copy_files(&copy, events, tail)));
     if (arrlen(copy.open))
         note_whereabouts(recovery, location, arrlast(copy.open));
     TRY(open_calls_leave(copy.open, &copy.writer));

@@ -104,7 +104,7 @@ static struct weave_error *run_recorded(struct launch *launch, const char *const
 {
     scoped_roster struct roster roster = {0};
     launch_set(launch, OUTPUT_VARIABLE, directory);
-    TRY(roster_create(&roster, launch));
+    TRY(roster_create(&roster, directory, launch));
     TRY(launch_run(launch, command, outcome));
     return roster_settle(&roster, outcome, options);
 }

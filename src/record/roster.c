@@ -10,9 +10,10 @@
 #include "journal/part.h"
 #include "journal/recording.h"
 
-struct weave_error *roster_create(struct roster *roster, struct launch *launch)
+struct weave_error *roster_create(struct roster *roster, const char *output, struct launch *launch)
 {
-    TRY(temporary_create(&roster->directory));
+    scoped_free char *prefix = path_join(output, ".otf2-weave-");
+    TRY(directory_create_unique(prefix, &roster->directory));
     roster->path = path_join(roster->directory, "roster");
     launch_set(launch, ROSTER_VARIABLE, roster->path);
     return file_save(roster->path, "", 0);
@@ -86,10 +87,8 @@ struct weave_error *roster_settle(const struct roster *roster, const struct outc
                               "that is built with -finstrument-functions, calls MPI from C or "
                               "C++, or uses <otf2-weave/collect.h>.");
     else if (incomplete > 0)
-        summary_line(options,
-                     "Recorded %zu process%s; 'merge' will recover the %zu that did not "
-                     "finish.",
-                     processes, processes == 1 ? "" : "es", incomplete);
+        summary_line(options, "%zu of %zu recording%s did not finish; 'merge' recovers the events.",
+                     incomplete, processes, plural(processes));
     else if (!launcher_rank())
         summary_line(options, "Recorded %zu process%s.", processes, processes == 1 ? "" : "es");
     return NULL;

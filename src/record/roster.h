@@ -10,8 +10,9 @@ struct roster {
 
 #define scoped_roster scoped(roster_free)
 
-/* Makes an empty roster, and has the launch's processes add themselves to it. */
-struct weave_error *roster_create(struct roster *roster, struct launch *launch);
+/* Makes an empty roster, and has the launch's processes add themselves to it. It lies hidden in the
+ * output directory, where other nodes reach it and a SIGKILL litters least. */
+struct weave_error *roster_create(struct roster *roster, const char *output, struct launch *launch);
 
 /* After the run: completes the archives of processes that ended with exec or _exit, notes the
  * signal that the program died of, and gives the summary. */

@@ -25,6 +25,16 @@ def victim():
     return build("victim.c", *API)
 
 
+def limit_files(size):
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
+def with_own_mounts(script, **options):
+    if run("unshare", "-rm", "mount", "-t", "tmpfs", "none", ".", status=None).returncode:
+        pytest.skip("a private file system cannot be mounted")
+    return run("unshare", "-rm", "sh", "-ec", script, **options)
+
+
 def rounds_recorded():
     """By thread, how many rounds are there, having checked that none is skipped."""
     rows = query("""SELECT count(*), max(json_extract(fields, '$.value')) FROM events
@@ -53,29 +63,53 @@ def test_killed_at_a_random_moment(seed):
     assert weave("check", "merged").stdout.startswith("0 errors")
 
 
+def test_process_that_is_still_running():
+    os.mkdir("run")
+    with subprocess.Popen(["nice", victim(), "1000000"],
+                          env={**os.environ, "OTF2_WEAVE_OUTPUT": os.path.abspath("run")}) as live:
+        while min(rounds_done()) == 0:
+            assert live.poll() is None
+        merge()
+        live.kill()
+    assert rounds_recorded()[1] > 0
+
+
+def test_damage_takes_salvage():
+    record(victim(), 100_000, preexec_fn=limit_files(1_000_000))
+    os.truncate(max(Path("run").rglob("*.evt"), key=os.path.getsize), 300_000)
+    assert re.search(r"evt: events \d+ to \d+ are missing; --salvage",
+                     fails("merge", "run", "-o", "merged"))
+    assert "damaged_recording" in merge("run", "--salvage")
+    assert rounds_recorded()[1] > 0
+
+
 def test_segmentation_fault():
     record(lives(), "crashes", status=-signal.SIGSEGV)
     assert "died of signal 11 (Segmentation fault) inside crashes (Master thread)" in merge()
     assert calls("merged") == "main(crashes(leaf))"
 
 
-def test_times_of_a_killed_process_are_those_of_the_wall_clock():
-    lines = record(lives(), "sleeps", status=-signal.SIGKILL).stdout.splitlines()
+@pytest.mark.parametrize("counter", [True, False])
+def test_times_of_a_killed_process_are_those_of_the_wall_clock(counter):
+    if counter:
+        result = record(lives(), "sleeps", status=-signal.SIGKILL)
+    else:
+        result = with_own_mounts(f"""mount -t tmpfs none /sys/devices/system/clocksource
+            exec {COMMAND} record -o run {lives()} sleeps""", status=-signal.SIGKILL)
     merge()
     text = run("otf2-print", "-G", "merged/traces.otf2", env={**os.environ, "TZ": "UTC"}).stdout
     date = re.search(r"Date: (.*) \+0000", text)[1]
     start = int(run("date", "-u", "-d", date, "+%s%N").stdout)
     times = query("SELECT start_ns FROM calls WHERE name = 'leaf' ORDER BY 1")
     assert len(times) == 3
-    for line, (since_start,) in zip(lines, times):
+    for line, (since_start,) in zip(result.stdout.splitlines(), times):
         before, after = map(int, line.split())
         assert before - 2000 <= start + since_start <= after + 2000
 
 
 @pytest.mark.parametrize("limit", [100_000, 1_000_000])
 def test_limit_on_file_size_stops_the_recording_and_not_the_program(limit):
-    result = record(victim(), 100_000, preexec_fn=lambda: resource.setrlimit(
-        resource.RLIMIT_FSIZE, (limit, limit)))
+    result = record(victim(), 100_000, preexec_fn=limit_files(limit))
     assert result.stderr.count("File too large; process") == 1
     assert rounds_done() == (100_000, 100_000)
     assert "recording_stopped" in merge()
@@ -85,9 +119,7 @@ def test_limit_on_file_size_stops_the_recording_and_not_the_program(limit):
 @pytest.mark.parametrize("kilobytes", [8, 400, 2000])
 def test_full_disk(kilobytes):
     os.mkdir("disk")
-    if run("unshare", "-rm", "mount", "-t", "tmpfs", "none", "disk", status=None).returncode:
-        pytest.skip("a private file system cannot be mounted")
-    result = run("unshare", "-rm", "sh", "-ec", f"""
+    result = with_own_mounts(f"""
         mount -t tmpfs -o size={kilobytes}k none disk
         {COMMAND} record -o disk/run {victim()} 100000
         cp -r disk/run run""")

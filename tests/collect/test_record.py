@@ -50,7 +50,7 @@ def is_running(process):
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGUSR1, signal.SIGKILL])
 def test_signals_pass_through(number):
     with subprocess.Popen([COMMAND, "record", "-o", "run", lives(), "waits"],
-                          stdout=subprocess.PIPE, env={**os.environ, "TMPDIR": "."}) as recorder:
+                          stdout=subprocess.PIPE) as recorder:
         program = int(recorder.stdout.readline())
         recorder.send_signal(number)
         assert recorder.wait(60) == -number
