@@ -41,13 +41,26 @@ static uint32_t stream_track(struct builder *builder, const struct chrome_event 
                          activity == WAIT ? "waits of stream " : "stream ", stream);
 }
 
-static OTF2_RegionRole role_of(const struct chrome_event *event, enum activity activity)
+/* A collective of only some ranks says nothing about the clocks of the others. */
+static OTF2_RegionRole role_of_kernel(const struct kineto *kineto, const struct chrome_event *event)
+{
+    OTF2_RegionRole role =
+        kernel_role(event->members[MEMBER_NAME], chrome_argument(event, "Collective name"));
+    int64_t size;
+    bool synchronises = role == OTF2_REGION_ROLE_COLL_ALL2ALL || role == OTF2_REGION_ROLE_BARRIER;
+    bool partial = synchronises && parse_scaled(chrome_argument(event, "Group size"), 0, &size) &&
+                   size > 0 && size < kineto->world_size;
+    return partial ? OTF2_REGION_ROLE_COLL_OTHER : role;
+}
+
+static OTF2_RegionRole role_of(const struct kineto *kineto, const struct chrome_event *event,
+                               enum activity activity)
 {
     switch (activity) {
     case RUNTIME_CALL:
         return OTF2_REGION_ROLE_WRAPPER;
     case KERNEL:
-        return kernel_role(event->members[MEMBER_NAME], chrome_argument(event, "Collective name"));
+        return role_of_kernel(kineto, event);
     case TRANSFER:
         return OTF2_REGION_ROLE_DATA_TRANSFER;
     default:
@@ -64,9 +77,10 @@ bool kineto_add_span(struct kineto *kineto, struct builder *builder,
     if (!activity || (!correlation.size && activity != ANNOTATION))
         return false;
     kineto->seen = true;
-    struct region region = {
-        event->members[MEMBER_NAME], builder_string(builder, event->members[MEMBER_CAT]), NONE,
-        role_of(event, activity), activity == ANNOTATION ? OTF2_PARADIGM_USER : OTF2_PARADIGM_CUDA};
+    struct region region = {event->members[MEMBER_NAME],
+                            builder_string(builder, event->members[MEMBER_CAT]), NONE,
+                            role_of(kineto, event, activity),
+                            activity == ANNOTATION ? OTF2_PARADIGM_USER : OTF2_PARADIGM_CUDA};
     span.subject = builder_region(builder, &region);
     if (activity == RUNTIME_CALL) {
         kineto->process = builder_process(builder, "process ", event->members[MEMBER_PID]);
@@ -100,6 +114,8 @@ void kineto_take_metadata(struct kineto *kineto, struct argument value)
         kineto->seen = true;
     } else if (chars_are(value.name, "distributedInfo.rank") && !kineto->rank) {
         kineto->rank = text_format("%.*s", SHOWN(value.text));
+    } else if (chars_are(value.name, "distributedInfo.world_size")) {
+        parse_scaled(value.text, 0, &kineto->world_size);
     } else if (chars_are(value.name, "deviceProperties.name") &&
                arrlen(kineto->models) < MAX_DEVICES) {
         arrput(kineto->models, text_format("%.*s", SHOWN(value.text)));

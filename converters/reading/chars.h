@@ -71,9 +71,6 @@ static inline struct chars chars_in(const char *buffer)
     return (struct chars){buffer, arrlenu(buffer)};
 }
 
-/* Empties an stb_ds array, and keeps its memory. */
-#define array_clear(array) ((array) ? (void)(stbds_header(array)->length = 0) : (void)0)
-
 /* A number as it was written: digits * 10^exponent, to 19 significant digits or more. */
 struct decimal {
     uint64_t digits;

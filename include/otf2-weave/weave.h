@@ -102,7 +102,8 @@ struct weave_options {
 struct weave_error *weave_import(const char *const *inputs, const char *store,
                                  const struct weave_options *options);
 
-/* Writes the store's trace to the directory `output`, with a store that describes the result. */
+/* Writes the store's trace to the directory `output`, with a store that describes the result; or,
+ * if the name ends in ".json" or ".json.gz", to that file in Chrome's format. */
 struct weave_error *weave_export(const char *store, const char *output,
                                  const struct weave_options *options);
 

@@ -52,6 +52,9 @@ static inline void array_free_at(void *array)
     for (__typeof__(&*(array)) item = (array), item##_end = item ? item + arrlen(item) : NULL;     \
          item != item##_end; item++)
 
+/* Empties an stb_ds array, and keeps its memory. */
+#define array_clear(array) ((array) ? (void)(stbds_header(array)->length = 0) : (void)0)
+
 /* Sorts an stb_ds array. */
 #define array_sort(array, compare)                                                                 \
     ((array) ? qsort((array), arrlenu(array), sizeof *(array), (compare)) : (void)0)

@@ -1,6 +1,7 @@
 /* weave_export and weave_merge. */
 #include "base/work.h"
 #include "export/followers.h"
+#include "export/json.h"
 #include "export/otf2.h"
 #include "export/output.h"
 #include "import/convert.h"
@@ -13,6 +14,9 @@ static struct weave_error *begin_output(struct staging *staging, const char *out
     const char *name = options->name;
     if (name && (!*name || *name == '.' || strchr(name, '/')))
         return error_new(WEAVE_USAGE, "'%s' is not a plain file name for the anchor", name);
+    if (is_json_output(output) && (name || options->link))
+        return error_new(WEAVE_USAGE, "%s is for an OTF2 output, and %s is JSON",
+                         name ? "--name" : "--link", output);
     TRY(check_output(output, options->force));
     return staging_begin(staging, output);
 }
@@ -27,13 +31,15 @@ static struct weave_error *export_store(const struct store *store, const struct 
     scoped_shape struct shape shape = {0};
     TRY(shape_plan(&shape, store, &trace, options));
     scoped_free char *note = NULL;
-    TRY(export_otf2(store, &trace, &shape, staging, options, &note));
+    bool json = is_json_output(output);
+    TRY(json ? export_json(&trace, &shape, staging->path, output, options)
+             : export_otf2(store, &trace, &shape, staging, options, &note));
 
     TRY(check_cancelled(options));
     TRY(check_output(output, options->force));
     TRY(staging_publish(staging, options->force));
-    scoped_free char *anchor = output_anchor(output, options);
-    trace_summarise(&trace, anchor, options);
+    scoped_free char *written = json ? text_copy(output) : output_anchor(output, options);
+    trace_summarise(&trace, written, options);
     if (note)
         summary_line(options, "%s", note);
     return NULL;

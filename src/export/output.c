@@ -1,6 +1,7 @@
 #include "export/output.h"
 
 #include "base/file.h"
+#include "export/json.h"
 #include "store/store.h"
 
 static bool is_location_file(const char *name)
@@ -40,6 +41,8 @@ static struct weave_error *not_ours(const char *directory, const char *name)
 
 struct weave_error *check_output(const char *path, bool force)
 {
+    if (is_json_output(path))
+        return check_json_output(path, force);
     if (!path_exists(path))
         return NULL;
     if (!path_is_directory(path))
@@ -82,6 +85,11 @@ static struct weave_error *check_spares(const char *target, const char *anchor)
 
 struct weave_error *check_spares_inputs(const char *target, const struct trace *trace)
 {
+    for_each (input, trace->inputs) {
+        scoped_free char *real = realpath(input->path, NULL);
+        if (real && text_equal(real, target) && !path_is_directory(target))
+            return error_new(WEAVE_INVALID, "%s: is an input; choose another name", target);
+    }
     if (trace->exported.anchor_path)
         return check_spares(target, trace->exported.anchor_path);
     for_each (input, trace->inputs)

@@ -1,2 +1,3 @@
 executable('make-workload', 'make_workload.c', dependencies: format, include_directories: '..')
 executable('libotf2-loop', 'libotf2_loop.c', dependencies: format)
+executable('bare-json', 'bare_json.c', dependencies: [yajl, converter_dependencies])
