@@ -1,8 +1,9 @@
 project('otf2-weave', 'c',
   version: '0.1.0',
   license: 'BSD-3-Clause',
-  meson_version: '>= 0.61',
-  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=release'])
+  meson_version: '>= 0.63',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=release',
+                    'pkgconfig.relocatable=true'])
 
 cc = meson.get_compiler('c')
 python = find_program('python3')
@@ -22,12 +23,25 @@ endif
 
 libm = cc.find_library('m')
 threads = dependency('threads')
-otf2 = dependency('otf2', version: '>= 3.0')
+otf2 = dependency('otf2', version: '>= 3.0', required: false)
+if not otf2.found()
+  # Clusters often have OTF2 as a module that only puts its tools in the PATH.
+  otf2_config = find_program('otf2-config', version: '>= 3.0')
+  otf2_flags = {}
+  foreach kind : ['cppflags', 'ldflags', 'libs']
+    otf2_flags += {kind: run_command(otf2_config, '--' + kind, check: true).stdout().split()}
+  endforeach
+  otf2 = declare_dependency(compile_args: otf2_flags['cppflags'],
+    link_args: otf2_flags['ldflags'] + otf2_flags['libs'])
+endif
 sqlite = dependency('sqlite3', version: '>= 3.34')
 xxhash = dependency('libxxhash', version: '>= 0.8')
 yajl = dependency('yajl', version: '>= 2.0')
 stb = dependency('stb', include_type: 'system').partial_dependency(compile_args: true)
 libdl = cc.find_library('dl')
+# Of stb only the header stb_ds.h is needed, which may also simply be in the include path.
+stb = dependency('stb', include_type: 'system', required: not cc.has_header('stb_ds.h'))
+stb = stb.partial_dependency(compile_args: true)
 mpi = dependency('mpi', language: 'c', required: get_option('mpi'), include_type: 'system')
 if mpi.found()
   add_project_arguments('-DHAVE_MPI_COLLECTOR', language: 'c')
@@ -65,4 +79,5 @@ shared_module('otf2-weave-sqlite', 'src/sql/extension.c', table_sources, name_pr
   c_args: ['-include', 'sql/host_sqlite.h'], dependencies: core,
   install: true, install_dir: get_option('libdir'))
 
+subdir('packaging')
 subdir('tests')
