@@ -41,22 +41,22 @@ void message_free(struct message *message)
     arrfree(message->bytes);
 }
 
-struct share team_share(const struct weave_options *options, const uint64_t *weights)
+struct job_range team_share(const struct weave_options *options, const uint64_t *weights)
 {
     if (!has_team(options))
-        return (struct share){0, arrlenu(weights)};
+        return (struct job_range){0, arrlenu(weights)};
     unsigned __int128 total = 1, before = 0;
     for_each (weight, weights)
         total += *weight;
     /* A job goes to the rank in whose part of the total its middle lies. */
-    struct share share = {0};
+    struct job_range own = {0};
     for_each (weight, weights) {
         int rank = (int)((before + *weight / 2) * (unsigned)options->team->size / total);
-        share.first += rank < options->team->rank;
-        share.end += rank <= options->team->rank;
+        own.first += rank < options->team->rank;
+        own.end += rank <= options->team->rank;
         before += *weight;
     }
-    return share;
+    return own;
 }
 
 static struct weave_error *lost(const struct weave_options *options, int rank)

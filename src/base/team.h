@@ -27,12 +27,12 @@ static inline bool has_team(const struct weave_options *options)
 }
 
 /* This process's part of some jobs: a range with about its share of their weight. */
-struct share {
+struct job_range {
     size_t first, end;
 };
 
 /* `weights` is an stb_ds array. Without a team, the share is everything. */
-struct share team_share(const struct weave_options *options, const uint64_t *weights);
+struct job_range team_share(const struct weave_options *options, const uint64_t *weights);
 
 /* An order begins with its kind. */
 enum order { ORDER_LEAVE, ORDER_CONVERT, ORDER_EXPORT };

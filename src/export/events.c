@@ -67,7 +67,7 @@ static uint64_t *own_locations(const struct event_stage *stage)
         arrput(weights, stage->trace->files[*location].size + LOCATION_WEIGHT);
 
     uint64_t *own = NULL;
-    for (struct share share = team_share(stage->options, weights); share.first < share.end;)
+    for (struct job_range share = team_share(stage->options, weights); share.first < share.end;)
         arrput(own, all[share.first++]);
     return own;
 }

@@ -53,11 +53,11 @@ struct weave_error *follow_conversion(struct message *order, const struct weave_
             arrput(conversion.files, message_take_text(order));
         arrput(conversions, conversion);
     }
-    struct share share = team_share(options, sizes);
+    struct job_range own = team_share(options, sizes);
     struct work work = {options, "converting",
-                        0,       conversions + share.first,
+                        0,       conversions + own.first,
                         convert, .stop_file = has_team(options) ? stop_file : NULL};
-    return work_run(&work, share.end - share.first);
+    return work_run(&work, own.end - own.first);
 }
 
 struct weave_error *convert_inputs(struct input *inputs, const char *archives,
