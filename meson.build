@@ -37,7 +37,6 @@ endif
 sqlite = dependency('sqlite3', version: '>= 3.34')
 xxhash = dependency('libxxhash', version: '>= 0.8')
 yajl = dependency('yajl', version: '>= 2.0')
-stb = dependency('stb', include_type: 'system').partial_dependency(compile_args: true)
 libdl = cc.find_library('dl')
 # Of stb only the header stb_ds.h is needed, which may also simply be in the include path.
 stb = dependency('stb', include_type: 'system', required: not cc.has_header('stb_ds.h'))
