@@ -77,7 +77,7 @@ struct weave_options {
     const char *from, *to;           /* "1.5ms", from the start of the trace */
     const char *const *locations;    /* Choices of those to keep; also ids, as in "0-3,8". */
     const char *const *drop_regions; /* Choices. */
-    enum weave_reader reader;        /* Leave out what it refuses. A check adds its rules. */
+    enum weave_reader reader;        /* Suit the trace to it. A check adds its rules. */
 
     /* Derived metrics: for an import, an export or a source */
     const char *const *derive;      /* "NAME=EXPRESSION", or a NAME that is built in or in a file */

@@ -44,8 +44,8 @@ const struct cli_option shape_options[] = {
     {"drop-regions", 0, OPTION_LIST, &settings.drop_regions, "CHOICE",
      "cut the calls of these: a glob of names, or an SQL query for ids;\n"
      "repeatable"},
-    {"for", 0, OPTION_CHOICE, &settings.reader, "any|scalasca",
-     "leave out what that reader refuses"},
+    {"for", 0, OPTION_CHOICE, &settings.reader, "any|scalasca|vite",
+     "leave out what Scalasca refuses, or write ranks as ViTE reads them"},
     {0},
 };
 

@@ -37,20 +37,23 @@ struct weave_error *shape_plan(struct shape *shape, const struct store *store, s
     shape->source = shape->shaped = trace;
     TRY(derivation_load(&shape->derivation, store, &trace->definitions, options));
     if (options->from || options->to || options->locations || options->drop_regions ||
-        options->reader)
+        options->reader == WEAVE_READER_SCALASCA)
         TRY(plan_cut(shape, store, trace, options));
     metrics_add(&shape->added, &shape->derivation, trace);
+    if (options->reader == WEAVE_READER_VITE)
+        global_ranks_make(&shape->global_ranks, &trace->definitions);
     return NULL;
 }
 
 bool shape_is_neutral(const struct shape *shape)
 {
-    return !shape->cut && !shape->added.concerned;
+    return !shape->cut && !shape->added.concerned && !shape->global_ranks.changed;
 }
 
 bool shape_passes_through(const struct shape *shape, uint64_t location)
 {
-    return !shape->cut && !(shape->added.concerned && shape->added.concerned[location]);
+    return !shape->cut && !shape->global_ranks.changed &&
+           !(shape->added.concerned && shape->added.concerned[location]);
 }
 
 static void edits_free(struct edits *edits)
@@ -90,6 +93,7 @@ void shape_free(struct shape *shape)
     if (shape->cut)
         cut_free(shape->cut);
     metrics_free(&shape->added);
+    free(shape->global_ranks.changed);
     derivation_free(&shape->derivation);
     *shape = (struct shape){0};
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "shape/metrics.h"
+#include "shape/vite.h"
 #include "store/store.h"
 
 struct shape {
@@ -16,6 +17,7 @@ struct shape {
     bool cut_kinds[EVENT_KIND_END];
     struct derivation derivation;
     struct added_metrics added;
+    struct global_ranks global_ranks;
 };
 
 #define scoped_shape scoped(shape_free)

@@ -25,6 +25,8 @@ struct weave_error *shaped_stream_open(struct shaped_stream *stream, const struc
                                        uint64_t location)
 {
     stream->cut = shape->cut;
+    stream->global_ranks = &shape->global_ranks;
+    stream->location = location;
     stream->added = shape->added.concerned ? &shape->added : NULL;
     stream->sampler = (struct sampler){&shape->derivation, &shape->shaped->definitions};
     if (!shape->cut)
@@ -108,10 +110,8 @@ static bool next_derived(struct shaped_stream *stream, struct event *event)
     return false;
 }
 
-bool shaped_stream_next(struct shaped_stream *stream, struct event *event)
+static bool next_with_metrics(struct shaped_stream *stream, struct event *event)
 {
-    if (!stream->added)
-        return next_after_cut(stream, event);
     if (next_derived(stream, event))
         return true;
     while (next_after_cut(stream, event)) {
@@ -128,6 +128,15 @@ bool shaped_stream_next(struct shaped_stream *stream, struct event *event)
         return true;
     }
     return false;
+}
+
+bool shaped_stream_next(struct shaped_stream *stream, struct event *event)
+{
+    if (!(stream->added ? next_with_metrics(stream, event) : next_after_cut(stream, event)))
+        return false;
+    if (stream->global_ranks->changed)
+        global_ranks_apply(stream->global_ranks, stream->location, event);
+    return true;
 }
 
 size_t shaped_stream_calls(struct shaped_stream *stream, struct call *calls, size_t room)

@@ -22,6 +22,8 @@ struct shaped_stream {
     size_t insertion; /* The next one. */
     uint64_t context; /* The calling context of the events so far. */
     struct event copy;
+    const struct global_ranks *global_ranks;
+    uint64_t location; /* In the shaped trace. */
 
     const struct added_metrics *added; /* NULL if there are none. */
     struct sampler sampler;

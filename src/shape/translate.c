@@ -25,18 +25,12 @@ bool cut_translate(const struct cut *cut, uint64_t location, struct event *event
     }
 
     const struct record_type *type = &event_types[event->kind];
-    uint64_t comm = UNDEFINED, *rank = NULL;
+    uint64_t comm = event_comm(&cut->source.definitions, event), *rank = event_rank(event);
     for (unsigned i = 0; i < type->field_count; i++) {
         const struct field *field = &type->fields[i];
         uint64_t value = event->values[i];
-        if (field->role == ROLE_RANK)
-            rank = &event->values[i];
         if (field->role != ROLE_REFERENCE || value == UNDEFINED)
             continue;
-        if (field->space == SPACE_COMM)
-            comm = value;
-        else if (field->space == SPACE_RMA_WIN)
-            comm = cut->source.definitions.lists[SPACE_RMA_WIN][value].rma_win.comm;
         if ((event->values[i] = cut_new_id(cut, field->space, value)) == UNDEFINED)
             return false;
     }

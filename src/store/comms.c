@@ -61,3 +61,25 @@ uint64_t group_rank_location(const struct paradigm_locations *locations,
     bool global = group->group.flags & OTF2_GROUP_FLAG_GLOBAL_MEMBERS;
     return item_at(locations->groups[group->group.paradigm], global ? rank : item_at(group, rank));
 }
+
+uint64_t event_comm(const struct definitions *set, const struct event *event)
+{
+    const struct record_type *type = &event_types[event->kind];
+    for (unsigned i = 0; i < type->field_count; i++) {
+        uint64_t value = event->values[i];
+        if (type->fields[i].space == SPACE_COMM)
+            return value;
+        if (type->fields[i].space == SPACE_RMA_WIN && value != UNDEFINED)
+            return set->lists[SPACE_RMA_WIN][value].rma_win.comm;
+    }
+    return UNDEFINED;
+}
+
+uint64_t *event_rank(struct event *event)
+{
+    const struct record_type *type = &event_types[event->kind];
+    for (unsigned i = 0; i < type->field_count; i++)
+        if (type->fields[i].role == ROLE_RANK)
+            return &event->values[i];
+    return NULL;
+}

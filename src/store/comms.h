@@ -2,6 +2,7 @@
 #pragma once
 
 #include "otf2/definitions.h"
+#include "otf2/event.h"
 
 /* The COMM_LOCATIONS group of each paradigm, or NULL. Valid while the groups do not change. */
 struct paradigm_locations {
@@ -20,6 +21,11 @@ const struct definition *comm_peer_group(const struct definitions *set,
  * UNDEFINED. */
 uint64_t group_rank_location(const struct paradigm_locations *locations,
                              const struct definition *group, uint64_t rank, uint64_t self);
+
+/* The communicator that an event names, itself or through a window; or UNDEFINED. */
+uint64_t event_comm(const struct definitions *set, const struct event *event);
+/* The event's rank field, or NULL. */
+uint64_t *event_rank(struct event *event);
 
 /* Whether the value of a rank field is a rank, and not one of the marks for "no root". */
 static inline bool is_rank(uint64_t value)

@@ -62,19 +62,9 @@ static uint64_t rank_base(struct stream *stream, uint64_t comm)
 
 void rebase_ranks(struct stream *stream, struct event *event)
 {
-    const struct record_type *type = &event_types[event->kind];
-    uint64_t comm = UNDEFINED, *rank = NULL;
-    for (unsigned i = 0; i < type->field_count; i++) {
-        uint64_t value = event->values[i];
-        if (type->fields[i].role == ROLE_RANK)
-            rank = &event->values[i];
-        else if (type->fields[i].space == SPACE_COMM)
-            comm = value;
-        else if (type->fields[i].space == SPACE_RMA_WIN && value != UNDEFINED)
-            comm = stream->trace->definitions.lists[SPACE_RMA_WIN][value].rma_win.comm;
-    }
-    if (rank && is_rank(*rank))
-        *rank += rank_base(stream, comm);
+    uint64_t *rank = event_rank(event);
+    if (is_rank(*rank))
+        *rank += rank_base(stream, event_comm(&stream->trace->definitions, event));
 }
 
 void stream_translate(struct stream *stream, struct event *event)

@@ -5,11 +5,17 @@ import shutil
 from pathlib import Path
 
 import pytest
-from printed import assert_lossless
+from printed import Printed, assert_lossless, assert_same_events
 from weave import events_in_python, mpirun, run, weave
 
 pytestmark = pytest.mark.skipif(not all(map(shutil.which, ["mpicc", "eztrace", "vite"])),
                                 reason="needs MPI, EZTrace and ViTE")
+
+
+def arrows(directory):
+    run("vite", f"{directory}/traces.otf2", "-e", "picture.svg",
+        env={**os.environ, "QT_QPA_PLATFORM": "offscreen"})
+    return Path("picture.svg").read_text().count("<polygon")
 
 
 def test_two_runs():
@@ -23,6 +29,6 @@ def test_two_runs():
     merged = assert_lossless("out/traces.otf2", *anchors)
     assert events_in_python("out/traces.otf2") == sum(map(len, merged.events.values()))
 
-    run("vite", "out/traces.otf2", "-e", "out.svg",
-        env={**os.environ, "QT_QPA_PLATFORM": "offscreen"})
-    assert Path("out.svg").read_text().count("<polygon") == 2 * 4, "an arrowhead a message"
+    weave("export", "out/traces.db", "-o", "vite", "--for", "vite")
+    assert_same_events(Printed("vite/traces.otf2"), merged)
+    assert (arrows("out"), arrows("vite")) == (2 * 4, 2 * (4 + 3))

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from printed import Printed, assert_lossless
+from printed import Printed, assert_lossless, assert_same_events
 from weave import BUILD, run, select, trace_files, weave
 
 
@@ -40,6 +40,17 @@ def test_merging_a_merged_trace_changes_nothing(inputs):
     assert trace_files("twice") == trace_files("once")
     weave("export", "once/traces.db", "-o", "exported")
     assert trace_files("exported") == trace_files("once")
+
+
+def test_ranks_for_vite_name_the_same_locations(inputs):
+    weave("merge", *inputs, "-o", "plain")
+    weave("merge", *inputs, "-o", "vite", "--for", "vite")
+    plain, vite = Printed("plain/traces.otf2"), Printed("vite/traces.otf2")
+    assert_same_events(vite, plain)
+    assert ([*map(vite.essence, vite.of_kind("CART_COORDINATE"))]
+            == [*map(plain.essence, plain.of_kind("CART_COORDINATE"))])
+    peers = re.findall(r'Receiver: (\d+) \("[^"]*" <(\d+)>', str(vite.events))
+    assert peers and all(rank == location for rank, location in peers)
 
 
 def test_threads_change_nothing(inputs):

@@ -83,6 +83,10 @@ def assert_events_kept(merged, source, locations, ticks):
     assert not shifts or max(shifts) - min(shifts) <= ticks, "more than rounding"
 
 
+def assert_same_events(trace, other):
+    assert_events_kept(trace, other, {id: id for id in other.events}, 0)
+
+
 def facts(trace, locations=None):
     """The definitions as a multiset. A group that a merge unites counts as its memberships."""
     found = Counter()
