@@ -1,0 +1,208 @@
+#include "builder/sorter.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "reading/chars.h"
+
+enum { WRITE_SIZE = 1 << 18, MIN_READ_SIZE = 1 << 13 };
+
+struct sort_entry {
+    struct sort_key key;
+    size_t offset; /* In `records`. */
+};
+
+/* A part of the spill file. Its buffer holds at least its first unread record, at `at`. */
+struct sort_run {
+    struct sort_key key;
+    uint64_t offset, end; /* Of what is not yet in the buffer. */
+    char *buffer;
+    size_t at;
+};
+
+ALWAYS_INLINE bool key_before(const struct sort_key *a, const struct sort_key *b)
+{
+    return a->group != b->group ? a->group < b->group
+           : a->time != b->time ? a->time < b->time
+           : a->tie != b->tie   ? a->tie < b->tie
+                                : a->turn < b->turn;
+}
+
+static size_t record_size(size_t data_size)
+{
+    return sizeof(struct sorted) + roundup(data_size, sizeof(uint64_t));
+}
+
+/* Unlike qsort this is stable, and takes linear time on what is in order, as most traces are. */
+static void merge_sort(struct sort_entry *entries, size_t count, struct sort_entry *spare)
+{
+    if (count < 2)
+        return;
+    struct sort_entry *right = entries + count / 2, *end = entries + count;
+    merge_sort(entries, count / 2, spare);
+    merge_sort(right, count - count / 2, spare);
+    if (!key_before(&right->key, &right[-1].key))
+        return;
+    while (!key_before(&right->key, &entries->key))
+        entries++;
+    const struct sort_entry *left = spare, *left_end = spare + (right - entries);
+    memcpy(spare, entries, (size_t)(right - entries) * sizeof *spare);
+    while (left < left_end)
+        *entries++ = right < end && key_before(&right->key, &left->key) ? *right++ : *left++;
+}
+
+static void sort_entries(struct sorter *sorter)
+{
+    size_t count = arrlenu(sorter->entries);
+    arrsetcap(sorter->scratch, count / 2 * sizeof *sorter->entries);
+    merge_sort(sorter->entries, count, (struct sort_entry *)sorter->scratch);
+}
+
+static struct weave_error *open_spill(struct sorter *sorter)
+{
+    int descriptor = open(sorter->spill_path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (descriptor < 0)
+        return error_from_errno("cannot create %s", sorter->spill_path);
+    sorter->spill = (struct file){text_copy(sorter->spill_path), descriptor};
+    unlink(sorter->spill_path);
+    return NULL;
+}
+
+static struct weave_error *write_run(struct sorter *sorter)
+{
+    if (!sorter->spill.path)
+        TRY(open_spill(sorter));
+    sort_entries(sorter);
+    struct sort_run run = {.offset = sorter->spilled};
+    for_each (entry, sorter->entries) {
+        const struct sorted *record = (const void *)(sorter->records + entry->offset);
+        chars_append(&sorter->scratch, (struct chars){(char *)record, record_size(record->size)});
+        size_t size = arrlenu(sorter->scratch);
+        if (size < WRITE_SIZE && entry + 1 < entry_end)
+            continue;
+        array_clear(sorter->scratch);
+        TRY(file_write_at(&sorter->spill, sorter->scratch, size, sorter->spilled));
+        sorter->spilled += size;
+    }
+    run.end = sorter->spilled;
+    arrput(sorter->runs, run);
+    return NULL;
+}
+
+static void spill(struct sorter *sorter)
+{
+    if (!sorter->error)
+        sorter->error = write_run(sorter);
+    array_clear(sorter->records);
+    array_clear(sorter->entries);
+}
+
+void *sorter_add(struct sorter *sorter, struct sort_key key, size_t size)
+{
+    if (unlikely(arrlenu(sorter->records) >= sorter->budget))
+        spill(sorter);
+    arrput(sorter->entries, ((struct sort_entry){key, arrlenu(sorter->records)}));
+    struct sorted *record = (void *)arraddnptr(sorter->records, record_size(size));
+    *record = (struct sorted){key, size};
+    return record->data;
+}
+
+static const struct sorted *first_record(const struct sort_run *run)
+{
+    return (const void *)(run->buffer + run->at);
+}
+
+/* Makes the buffer hold `size` bytes from `at`. */
+static struct weave_error *fill(struct sorter *sorter, struct sort_run *run, size_t size)
+{
+    size_t held = arrlenu(run->buffer) - run->at;
+    if (likely(held >= size))
+        return NULL;
+    if (run->at)
+        arrdeln(run->buffer, 0, run->at);
+    run->at = 0;
+    size_t share = MIN(WRITE_SIZE, MAX(sorter->budget / arrlenu(sorter->runs), MIN_READ_SIZE));
+    size_t amount = MIN(MAX(share, size) - held, run->end - run->offset);
+    char *room = arraddnptr(run->buffer, amount);
+    run->offset += amount;
+    return file_read_at(&sorter->spill, room, amount, run->offset - amount);
+}
+
+static struct weave_error *load_record(struct sorter *sorter, struct sort_run *run)
+{
+    TRY(fill(sorter, run, sizeof(struct sorted)));
+    run->key = first_record(run)->key;
+    return fill(sorter, run, record_size(first_record(run)->size));
+}
+
+static bool run_before(const struct sort_run *a, const struct sort_run *b)
+{
+    return a->end < b->end ? !key_before(&b->key, &a->key) : key_before(&a->key, &b->key);
+}
+
+static void sift_down(struct sort_run *heap, size_t at)
+{
+    for (size_t child; (child = 2 * at + 1) < arrlenu(heap); at = child) {
+        child += child + 1 < arrlenu(heap) && run_before(&heap[child + 1], &heap[child]);
+        if (run_before(&heap[at], &heap[child]))
+            return;
+        struct sort_run parent = heap[at];
+        heap[at] = heap[child];
+        heap[child] = parent;
+    }
+}
+
+static struct weave_error *begin_merge(struct sorter *sorter)
+{
+    TRY(write_run(sorter));
+    arrfree(sorter->records);
+    arrfree(sorter->entries);
+    for_each (run, sorter->runs)
+        TRY(load_record(sorter, run));
+    for (size_t i = arrlenu(sorter->runs) / 2; i-- > 0;)
+        sift_down(sorter->runs, i);
+    return NULL;
+}
+
+static struct weave_error *advance_merge(struct sorter *sorter)
+{
+    struct sort_run *run = sorter->runs;
+    run->at += record_size(first_record(run)->size);
+    if (run->at == arrlenu(run->buffer) && run->offset == run->end) {
+        arrfree(run->buffer);
+        arrdelswap(sorter->runs, 0);
+    } else {
+        TRY(load_record(sorter, run));
+    }
+    sift_down(sorter->runs, 0);
+    return NULL;
+}
+
+const struct sorted *sorter_next(struct sorter *sorter)
+{
+    bool first = !sorter->reading;
+    sorter->reading = true;
+    if (sorter->error)
+        return NULL;
+    if (arrlen(sorter->runs)) {
+        sorter->error = first ? begin_merge(sorter) : advance_merge(sorter);
+        return !sorter->error && arrlen(sorter->runs) ? first_record(sorter->runs) : NULL;
+    }
+    if (first)
+        sort_entries(sorter);
+    if (sorter->next_entry == arrlenu(sorter->entries))
+        return NULL;
+    return (const void *)(sorter->records + sorter->entries[sorter->next_entry++].offset);
+}
+
+void sorter_free(struct sorter *sorter)
+{
+    arrfree(sorter->records);
+    arrfree(sorter->scratch);
+    arrfree(sorter->entries);
+    for_each (run, sorter->runs)
+        arrfree(run->buffer);
+    arrfree(sorter->runs);
+    file_release(&sorter->spill);
+    weave_error_free(sorter_error(sorter));
+}

@@ -1,0 +1,50 @@
+/* Sorts any number of records in bounded memory: full buffers go to a nameless file as sorted runs,
+ * which are merged as they are read. Records with equal keys keep their order. */
+#pragma once
+
+#include "base/file.h"
+
+struct sort_key {
+    uint64_t group;
+    int64_t time, tie;
+    uint64_t turn;
+};
+
+struct sorted {
+    struct sort_key key;
+    uint64_t size;
+    uint64_t data[];
+};
+
+struct sorter {
+    /* Set by the caller. */
+    const char *spill_path; /* Exists only for a moment, so sorters of one thread can share it. */
+    size_t budget;          /* In bytes. */
+
+    /* Private. The pointers are stb_ds arrays. */
+    char *records, *scratch;
+    struct sort_entry *entries;
+    size_t next_entry;
+    struct file spill;
+    uint64_t spilled;
+    struct sort_run *runs; /* While reading, a heap. */
+    bool reading;
+    struct weave_error *error;
+};
+
+#define scoped_sorter scoped(sorter_free)
+
+/* Returns room for the record's data, to be filled before the next call. */
+void *sorter_add(struct sorter *sorter, struct sort_key key, size_t size);
+
+/* The next record, valid until the next call. NULL at the end, and after an error. Nothing can be
+ * added once this has been called. */
+const struct sorted *sorter_next(struct sorter *sorter);
+
+/* Hands over the first failure of the calls above. */
+static inline struct weave_error *sorter_error(struct sorter *sorter)
+{
+    return steal(sorter->error);
+}
+
+void sorter_free(struct sorter *sorter);
