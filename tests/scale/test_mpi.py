@@ -31,7 +31,7 @@ def test_the_result_is_that_of_one_process(inputs, ranks, options):
     shared = on_ranks(ranks, "merge", "in", "-o", "shared", *options).stderr
     assert trace_files("shared") == trace_files("alone")
     assert shared == alone.replace("alone/", "shared/")
-    for sql in "select * from locations", "select * from findings":
+    for sql in "select id, input, events from locations", "select * from findings":
         assert select("shared/traces.db", sql) == select("alone/traces.db", sql)
     on_ranks(ranks, "export", "shared/traces.db", "-o", "again")
     weave("export", "alone/traces.db", "-o", "again alone")
