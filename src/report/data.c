@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "report/overview.h"
+#include "store/summary.h"
 
 enum { MAX_INPUTS = 1024, MAX_FINDINGS = 100, TOP_REGIONS = 100, NAMED_REGIONS = 1500 };
 /* In bytes of the page. */
@@ -59,8 +60,6 @@ static double nanoseconds(const struct trace *trace, uint64_t tick)
 /* What an input's locations have in common. Times are ticks. */
 struct extent {
     uint64_t locations, events, first, last;
-    bool repaired;
-    int64_t least_shift, most_shift;
 };
 
 static void extend(struct extent *extent, const struct event_file *file)
@@ -71,20 +70,12 @@ static void extend(struct extent *extent, const struct event_file *file)
         extent->last = MAX(extent->last, file->last_time);
     }
     extent->events += file->events;
-    for_each (point, file->repair) {
-        extent->least_shift =
-            extent->repaired ? MIN(extent->least_shift, point->offset) : point->offset;
-        extent->most_shift =
-            extent->repaired ? MAX(extent->most_shift, point->offset) : point->offset;
-        extent->repaired = true;
-    }
 }
 
 static void put_input(yajl_gen json, const struct trace *trace, const struct input *input,
-                      const struct extent *extent)
+                      const struct extent *extent, const struct correction *correction)
 {
     static const char *const placements[] = {"auto", "wall", "shared", "start"};
-    double tick = NANOSECONDS_PER_SECOND / (double)trace->timeline.resolution;
     yajl_gen_map_open(json);
     text_member(json, "label", input->label, SHORT_TEXT);
     text_member(json, "format", input->format, SHORT_TEXT / 4);
@@ -96,10 +87,10 @@ static void put_input(yajl_gen json, const struct trace *trace, const struct inp
         number_member(json, "start", nanoseconds(trace, extent->first));
         number_member(json, "end", nanoseconds(trace, extent->last));
     }
-    if (extent->repaired) {
-        number_member(json, "leastShift", round((double)extent->least_shift * tick));
-        number_member(json, "mostShift", round((double)extent->most_shift * tick));
-    }
+    if (correction->evidence != EVIDENCE_NONE)
+        number_member(json, "moved", (double)correction->largest_ns);
+    if (correction->evidence != EVIDENCE_NONE && correction->error_ns != UNDEFINED)
+        number_member(json, "error", (double)correction->error_ns);
     yajl_gen_map_close(json);
 }
 
@@ -109,10 +100,15 @@ static void put_inputs(yajl_gen json, const struct trace *trace)
     scoped_free struct extent *extents = allocate_array(struct extent, count + 1);
     for_each (file, trace->files)
         extend(&extents[file->input], file);
+    scoped_free struct correction *corrections = input_corrections(trace);
+    if (trace->sync) {
+        number_member(json, "violationsBefore", (double)trace->violations_before);
+        number_member(json, "violationsAfter", (double)trace->violations_after);
+    }
     number_member(json, "inputCount", (double)count);
     open_list(json, "inputs");
     for (size_t i = 0; i < MIN(count, MAX_INPUTS); i++)
-        put_input(json, trace, &trace->inputs[i], &extents[i]);
+        put_input(json, trace, &trace->inputs[i], &extents[i], &corrections[i]);
     yajl_gen_array_close(json);
 }
 
@@ -203,6 +199,8 @@ static void put_lane(yajl_gen json, const struct trace *trace, const struct lane
     put_location(json, &trace->definitions, lane->location);
     number_member(json, "group", (double)(int64_t)location->location.location_group);
     number_member(json, "input", (double)input);
+    if (trace->sync)
+        number_member(json, "moved", (double)trace->files[lane->location].correction.largest_ns);
     number_member(json, "step", (double)lane->step);
     open_list(json, "segments");
     for_each (segment, lane->segments) {

@@ -53,18 +53,26 @@ static void summarise_correction(const char *label, struct correction most,
                  bounded ? duration_text((double)most.error_ns).text : "");
 }
 
-static void summarise_sync(const struct trace *trace, const struct weave_options *options)
+struct correction *input_corrections(const struct trace *trace)
 {
-    scoped_free struct correction *by_input =
-        allocate_array(struct correction, arrlenu(trace->inputs));
-    uint64_t largest = 0, logical = 0;
+    struct correction *by_input = allocate_array(struct correction, arrlenu(trace->inputs));
     for_each (file, trace->files) {
         struct correction own = file->correction, *most = &by_input[file->input];
         most->evidence = MAX(most->evidence, own.evidence);
         most->error_ns = MAX(most->error_ns, own.evidence == EVIDENCE_INPUT ? 0 : own.error_ns);
         most->largest_ns = MAX(most->largest_ns, own.largest_ns);
-        largest = MAX(largest, own.largest_ns);
-        logical = MAX(logical, own.logical_ns);
+        most->logical_ns = MAX(most->logical_ns, own.logical_ns);
+    }
+    return by_input;
+}
+
+static void summarise_sync(const struct trace *trace, const struct weave_options *options)
+{
+    scoped_free struct correction *by_input = input_corrections(trace);
+    uint64_t largest = 0, logical = 0;
+    for (size_t i = 0; i < arrlenu(trace->inputs); i++) {
+        largest = MAX(largest, by_input[i].largest_ns);
+        logical = MAX(logical, by_input[i].logical_ns);
     }
     summary_line(options,
                  "  sync: %s violation%s before, %s after; the largest shift is %s, and %s by the "

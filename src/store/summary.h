@@ -9,3 +9,6 @@ void trace_summarise(const struct trace *trace, const char *path,
 
 /* "placed by its start, at 0 ns". The caller frees it. */
 char *input_placement_text(const struct trace *trace, const struct input *input);
+
+/* By input, the most that --sync did to any of its locations. The caller frees the array. */
+struct correction *input_corrections(const struct trace *trace);

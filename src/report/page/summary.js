@@ -13,6 +13,7 @@ function showHeader() {
     byId("figures").append(element("div", {}, element("dt", {}, name), element("dd", {}, value)));
 }
 
+const isSynced = data.violationsBefore !== undefined;
 const PLACEMENTS = { wall: "by wall clock", shared: "on a shared clock", start: "by its start" };
 
 function addVerdict(className, claim, explanation) {
@@ -23,9 +24,10 @@ function addVerdict(className, claim, explanation) {
 
 function judgePlacement(inputs) {
   const placed = (how) => inputs.filter((input) => input.placement === how).length;
-  const guessed = inputs.filter((input) => input.placement === "start" && !input.offset).length;
+  const unsure = inputs.filter((input) => input.placement === "start" && input.moved === undefined);
+  const guessed = unsure.filter((input) => !input.offset).length;
   if (inputs.length === 1)
-    addVerdict("", "One input.", "Its locations keep the times that it recorded.");
+    addVerdict("", "One input.", isSynced ? "" : "Its locations keep the times that it recorded.");
   if (inputs.length < 2) return;
   if (placed("wall"))
     addVerdict("good", `${counted(placed("wall"), "input")} placed by wall clock.`,
@@ -36,9 +38,27 @@ function judgePlacement(inputs) {
   if (guessed)
     addVerdict("warning", `${counted(guessed, "input")} placed start to start.`,
       "No common clock was used, so what lies side by side need not have happened at the same " +
-      "time. If you know the shift, give it with --offset.");
-  if (placed("start") > guessed)
-    addVerdict("", `${counted(placed("start") - guessed, "input")} placed with --offset.`, "");
+      "time. Give the shift with --offset, or mark a common moment with --sync-on.");
+  if (unsure.length > guessed)
+    addVerdict("", `${counted(unsure.length - guessed, "input")} placed with --offset.`, "");
+}
+
+function judgeSync(inputs) {
+  if (!isSynced) {
+    if (data.cells.length)
+      addVerdict("", "Message order was not examined.",
+        "'check' counts the messages that arrive before they were sent, and --sync repairs them.");
+    return;
+  }
+  const repaired = inputs.filter((input) => input.moved !== undefined);
+  if (repaired.length)
+    addVerdict(data.violationsAfter ? "warning" : "good",
+      `--sync moved clocks by up to ${time(Math.max(...repaired.map((input) => input.moved)))}.`,
+      `Events that came before their causes: ${count(data.violationsBefore)} before, ` +
+      `${count(data.violationsAfter)} after.`);
+  if (repaired.length < inputs.length)
+    addVerdict("warning", `--sync had no evidence for ${counted(inputs.length - repaired.length, "input")}.`,
+      "Without messages or common passages, an input stays as it was placed.");
 }
 
 function judgeOverlap(inputs) {
@@ -55,13 +75,12 @@ function judgeOverlap(inputs) {
 function showInputs() {
   const active = data.inputs.filter((input) => input.events);
   judgePlacement(active);
+  judgeSync(active);
   judgeOverlap(active);
   if (data.inputCount > data.inputs.length)
     addVerdict("", `Only the first ${count(data.inputs.length)} inputs are described here.`,
       "The view inputs has them all.");
 
-  const shifts = ({ leastShift, mostShift }) =>
-    leastShift === undefined ? "" : [...new Set([leastShift, mostShift].map(signedTime))].join(" to ");
   const ifActive = (cell) => (input) => (input.events ? cell(input) : "");
   byId("input-table").append(table([
     { title: "Input", className: "name", cell: (input) => input.label },
@@ -69,7 +88,10 @@ function showInputs() {
     { title: "Placed", cell: (input) => PLACEMENTS[input.placement] },
     data.inputs.some((input) => input.offset) &&
       { title: "--offset", className: "number", cell: (input) => signedTime(input.offset) },
-    data.inputs.some(shifts) && { title: "Moved by --sync", className: "number", cell: shifts },
+    isSynced && { title: "Moved by --sync", className: "number",
+                  cell: ({ moved }) => (moved === undefined ? "no evidence" : `≤ ${time(moved)}`) },
+    isSynced && { title: "Good to", className: "number",
+                  cell: ({ error }) => (error === undefined ? "" : `± ${time(error)}`) },
     { title: "Events", className: "number", cell: (input) => count(input.events) },
     { title: "Starts at", className: "number", cell: ifActive(({ start }) => time(start)) },
     { title: "Lasts", className: "number", cell: ifActive(({ start, end }) => time(end - start)) },

@@ -179,7 +179,8 @@ function choose(region) {
 function describePoint(x, y) {
   const frame = layout(), lane = lanes[Math.floor((y - frame.y(0)) / frame.row)];
   if (!lane || y < AXIS || view.drag) return null;
-  const where = `${place(lane)} (location ${lane.location} of ${inputLabel(lane)})`;
+  const where = `${place(lane)} (location ${lane.location} of ${inputLabel(lane)})` +
+    (lane.moved ? `, moved up to ${time(lane.moved)} by --sync` : "");
   const ns = frame.timeAt(x), i = segmentAt(lane, ns);
   if (x < frame.left || lane.codes[i] === NO_CALL) return [where];
   const stay = `innermost for ${time(lane.starts[i + 1] - lane.starts[i])} from ${time(lane.starts[i], 7)}`;
