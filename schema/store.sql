@@ -131,6 +131,12 @@ CREATE TABLE derived_metrics (
   built_in INTEGER NOT NULL DEFAULT 0
 );
 
+-- Built-in rows are written anew, so an edited one becomes the user's.
+CREATE TRIGGER adopt_derived_metric AFTER UPDATE OF name, expression, description, exported
+ON derived_metrics BEGIN
+  UPDATE derived_metrics SET built_in = 0 WHERE name = new.name;
+END;
+
 -- All that each needs, at any remove.
 CREATE TABLE derived_dependencies (
   metric TEXT NOT NULL REFERENCES derived_metrics,

@@ -209,6 +209,8 @@ static struct weave_error *read_file(struct catalogue *catalogue, const char *pa
     if (memchr(data, '\0', size))
         return error_new(WEAVE_INVALID, "%s: not text in UTF-8; if it is UTF-16, save it again",
                          path);
+    for (size_t i = 0; i < size; i++)
+        data[i] = data[i] == '\r' && data[i + 1] != '\n' ? '\n' : data[i];
     struct reader reader = {catalogue, path, (const char *)data, (const char *)data, section};
     take(&reader, "\xef\xbb\xbf");
     while (skip_spaces(&reader), *reader.at)
@@ -250,6 +252,19 @@ static const char **list_architectures(const struct catalogue *catalogue)
     return names;
 }
 
+static struct weave_error *check_bases(const struct catalogue *catalogue, const char *path)
+{
+    for_each (section, catalogue->sections) {
+        bool found = !section->used || !section->base;
+        for_each (other, catalogue->sections)
+            found = found || strcasecmp(other->name, section->base) == 0;
+        if (!found)
+            return error_new(WEAVE_INVALID, "%s: %.40s builds on %.40s, which is not there", path,
+                             section->name, section->base);
+    }
+    return NULL;
+}
+
 static struct weave_error *choose_architecture(const struct catalogue *catalogue, const char *path,
                                                const char **architecture)
 {
@@ -287,5 +302,6 @@ struct weave_error *formulas_add_file(struct formula **formulas, const char *pat
     TRY(read_file(&catalogue, path, 0));
     TRY(choose_architecture(&catalogue, path, &architecture));
     TRY(use_sections(&catalogue, "global", formulas));
-    return use_sections(&catalogue, architecture, formulas);
+    TRY(use_sections(&catalogue, architecture, formulas));
+    return check_bases(&catalogue, path);
 }

@@ -7,8 +7,10 @@ static struct weave_error *skip_to_window(struct shaped_stream *stream)
 {
     struct stream *input = &stream->input;
     uint64_t before = stream->edits->first - 1;
-    if (before == 0)
+    if (before == 0 || stream->edits->first == stream->edits->end) {
+        input->reader.number = before;
         return NULL;
+    }
     TRY(stream_seek(input, stream->cut->from));
     for (struct event event; input->reader.number < before && stream_next(input, &event);) {
         struct call_run run = call_run_begin(input);

@@ -86,7 +86,8 @@ void cut_account(const struct cut *cut, struct trace *trace, bool *cut_kinds)
     for (uint64_t location = 0; location < locations; location++)
         kept += account_location(cut, location, trace, cut_kinds);
     move_timeline(cut, &trace->timeline);
-    clip_markers(cut, &trace->definitions);
+    if (cut->from > 0 || cut->to < UINT64_MAX)
+        clip_markers(cut, &trace->definitions);
 
     findings_add(&trace->findings, "cut_markers",
                  definitions_count(&source->definitions, LIST_MARKER) -

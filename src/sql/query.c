@@ -2,6 +2,7 @@
  * still describes a trace. The SQL's own BEGIN, COMMIT and ROLLBACK act on a savepoint within it.
  */
 #include "base/work.h"
+#include "derive/tables.h"
 #include "import/import.h"
 #include "import/source.h"
 #include "sql/session.h"
@@ -171,6 +172,8 @@ static struct weave_error *commit_if_sound(struct weave_source *source)
     if (sqlite3_txn_state(source->store.database, "main") == SQLITE_TXN_WRITE) {
         scoped_trace struct trace trace = {0};
         TRY(error_wrap(store_read(&source->store, &trace), "nothing was changed"));
+        TRY(error_wrap(derivation_update(&source->store, &trace.definitions, NULL),
+                       "nothing was changed"));
         source->loaded = false;
     }
     return store_execute(&source->store, "COMMIT");

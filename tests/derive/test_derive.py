@@ -171,14 +171,16 @@ def test_an_edit_that_breaks_a_definition_is_refused(papi):
     weave("query", "--write", "store.db", "insert into derived_metrics (name, expression) "
                                           "values ('Y', 'X/PAPI_TOT_CYC')")
     assert ("X",) in select("store.db", "select needs from derived_dependencies where metric = 'Y'")
+    weave("query", "--write", "store.db", "update derived_metrics set exported = name = 'IPC'")
+    weave("export", "store.db", "-o", "out")
+    assert (exported("out", "IPC"), exported("out", "X")) == (IPC, [])
 
 
 def test_extension_has_the_tables(papi):
     weave("import", "in", "-o", "store.db")
-    [extension] = BUILD.rglob("*otf2*weave*sqlite*.so")
     database = sqlite3.connect("store.db")
     database.enable_load_extension(True)
-    database.load_extension(str(extension))
+    database.load_extension(str(BUILD / "otf2-weave-sqlite.so"))
     assert database.execute(SAMPLES.format("IPC")).fetchall() == IPC
 
 

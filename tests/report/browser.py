@@ -18,7 +18,12 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--d
 HELPERS = """
 const rows = (id) => [...document.querySelectorAll(`#${id} tbody tr`)].map(
   (row) => [...row.cells].map((cell) => cell.textContent));
-const pixel = (canvas, x, y) => "#" + [...canvas.getContext("2d").getImageData(x, y, 1, 1).data]
+const copyOf = (canvas) => {
+  const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+  copy.drawImage(canvas, 0, 0);
+  return copy;
+};
+const pixel = (canvas, x, y) => "#" + [...copyOf(canvas).getImageData(x, y, 1, 1).data]
   .slice(0, 3).map((part) => part.toString(16).padStart(2, "0")).join("");
 const point = (canvas, type, x, y) => {
   const box = canvas.getBoundingClientRect();

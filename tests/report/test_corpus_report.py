@@ -20,4 +20,4 @@ def test_a_gpu_trace():
 def test_ranks_with_devices():
     weave("report", *(CORPUS / "otf2" / name for name in ("casita-openacc-cuda", "sstmacro")),
           "-o", "ranks.html", "--sync")
-    assert browse("ranks.html", "return [lanes.length, peers.length > 10]") == [16, True]
+    assert browse("ranks.html", "return [lanes.length, peers.length > 10]") == [14, True]

@@ -143,14 +143,14 @@ def test_files_of_many_chunks(style):
     weave("merge", *inputs, "-o", "uncut", "--from", "0")
     assert trace_files("uncut") == trace_files("whole")
 
-    window = ["--from", "90ms", "--to", "91ms"]
+    window = ["--from", "70ms", "--to", "72ms"]
     for threads in 1, 3:
         weave("merge", *inputs, "-o", f"j{threads}", "-j", threads, *window)
     assert trace_files("j1") == trace_files("j3")
     Trace("j1").assert_sound()
-    clipped = ("select location, region, max(start_ns, 90000000) - 90000000, "
-               "min(start_ns + duration_ns, 91000000) - 90000000 from calls "
-               "where start_ns < 91000000 and start_ns + duration_ns >= 90000000")
+    clipped = ("select location, region, max(start_ns, 70000000) - 70000000, "
+               "min(start_ns + duration_ns, 72000000) - 70000000 from calls "
+               "where start_ns < 72000000 and start_ns + duration_ns >= 70000000")
     kept = "select location, region, start_ns, start_ns + duration_ns from calls"
     expected, actual = (weave("query", *each, "--format", "csv").stdout.splitlines()[1:]
                         for each in [("whole", clipped), ("j1", kept)])
