@@ -16,7 +16,7 @@ def copy(directory):
 def main():
     heading("Workload", "`merge`", "Memory", "Time of `cp -r`", "Faster than the loop")
     workloads = {name: workload(name) for name in ("big", "wide", "defs")}
-    workloads |= {style: workload(style, f"4 8 1000000 700 2 {style}") for style in STYLES}
+    workloads |= {style: workload(style) for style in STYLES}
     for name, directory in workloads.items():
         loop = [TOOLS / "libotf2-loop", OUTPUT, *directory.glob("*/traces.otf2")]
         ours, copied, looped = compare(merge(directory), copy(directory), loop)

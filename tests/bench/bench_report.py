@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """A report beside the profile of the same store. The targets are twice the time, and 5 MB."""
 
 import subprocess

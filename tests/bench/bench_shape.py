@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Cuts and derived metrics, beside the plain export of the same store."""
 
 import subprocess
@@ -9,7 +8,7 @@ CASES = {
     "big": [["--to", "20ms"], ["--from", "1s", "--to", "1.02s"], ["--locations", "0-3"],
             ["--drop-regions", "select id from regions where id % 2"], ["--from", "0"]],
     "wide": [["--from", "400ms", "--to", "408ms"], ["--locations", "0-3"]],
-    "metrics": [["--derive", "X=counter0/counter1"]],
+    "metrics": [["--derive", "IPC"]],
 }
 
 heading("Workload", "Options", "Time", "Memory", "Plain export", "Ratio")

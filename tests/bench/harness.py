@@ -25,6 +25,8 @@ WORKLOADS = {
     "big10": "4 8 20000000 500 1 calls",
     "wide": "1024 4 2000 300 1 calls",
     "defs": "8 2 20000 20000 1 calls",
+    **{style: f"4 8 1000000 700 2 {style}"
+       for style in ("mixed", "metrics", "attributes", "contexts")},
 }
 
 

@@ -26,7 +26,7 @@ def job():
                          ("MpiRecv", 78 * MS, 0, 0, 0, 2048), ("MpiRecv", 79 * MS, 0, 0, 0, 1024),
                          ("MpiSend", 80 * MS, 0, 0, 0, 8), ("Leave", 90 * MS, 0)], "rank 1")
         made.world([0, 1])
-    with archive("monitor") as made:
+    with archive("monitor", host="other") as made:
         made.process(0, call(0, 5 * MS), declared=7)
 
 
