@@ -47,7 +47,14 @@ struct weave_error *derivation_load(struct derivation *derivation, const struct 
     TRY(read_formulas(store, &derivation->formulas));
     if (options)
         TRY(formulas_add_options(&derivation->formulas, options));
-    TRY(derivation_resolve(derivation, set));
+    struct weave_error *error = derivation_resolve(derivation, set);
+    if (error && !(options && (options->derive || options->derive_from))) {
+        /* Then the fault is the store's, and not one of usage. */
+        struct weave_error *own =
+            error_new(WEAVE_INVALID, "%s: %s", store->name, weave_error_message(error));
+        return error_first(own, error);
+    }
+    TRY(error);
     return options && options->derive_from && *options->derive_from
                ? account_for_files(derivation, options)
                : NULL;
