@@ -65,7 +65,7 @@ subdir('src')
 
 libweave = shared_library('otf2-weave',
   link_whole: [core_library, format_library], dependencies: library_dependencies,
-  version: meson.project_version(), install: true)
+  link_args: '-Wl,--exclude-libs,libsupc++.a', version: meson.project_version(), install: true)
 install_subdir('include/otf2-weave', install_dir: get_option('includedir'))
 cli = declare_dependency(dependencies: [core, cli_dependencies],
   link_whole: static_library('cli', cli_sources, dependencies: [core, cli_dependencies]))
