@@ -20,8 +20,12 @@ struct event_scan {
 void event_scan_start(struct event_scan *events, int location_column);
 void event_scan_stop(struct scan *scan);
 
-/* Goes to the next location that has events in `times`, or sets scan.done. With `seek`, most of the
- * events before those times are passed over. */
+/* Begins to read a location, unless it has no events in `times`. With `seek`, most of the events
+ * before those times are passed over. */
+struct weave_error *event_scan_open(struct event_scan *events, uint64_t location,
+                                    struct range times, bool seek);
+
+/* The same for the next location that has such events. Without one, sets scan.done. */
 struct weave_error *event_scan_next_location(struct event_scan *events, struct range times,
                                              bool seek);
 

@@ -1,5 +1,6 @@
 /* The table `messages`: a row for each message, and for each end that has no partner. Which ends
- * meet depends on all events before them, so a pass reads the whole trace. */
+ * meet depends on all events before them, so a pass reads the whole trace. A statement that
+ * makes many passes gets them from memory. */
 #include "analysis/messages.h"
 
 #include "sql/table.h"
@@ -18,23 +19,73 @@ enum {
     RECEIVE_EVENT,
 };
 
+enum { MAX_KEPT_MESSAGES = 1 << 21 };
+
+struct cache {
+    uint64_t passes;
+    struct message *messages; /* An stb_ds array. */
+    bool complete;
+};
+
 struct messages_scan {
     struct scan scan;
-    struct matcher *matcher;
+    struct matcher *matcher; /* NULL if the cache is complete. */
+    size_t position;
     struct message message;
 };
 
+static void free_cache(void *pointer)
+{
+    scoped_free struct cache *cache = pointer;
+    arrfree(cache->messages);
+}
+
+static struct weave_error *fill_cache(const struct scan *scan, struct cache *cache)
+{
+    scoped_matcher struct matcher *matcher = matcher_new(scan->trace, scan->options, false);
+    for (struct message message; matcher_next(matcher, &message);) {
+        if (arrlen(cache->messages) == MAX_KEPT_MESSAGES) {
+            arrfree(cache->messages);
+            return NULL;
+        }
+        arrput(cache->messages, message);
+    }
+    TRY(matcher_error(matcher));
+    cache->complete = true;
+    return NULL;
+}
+
 static struct weave_error *start(struct scan *scan)
 {
-    ((struct messages_scan *)scan)->matcher = matcher_new(scan->trace, scan->options, false);
+    if (!*scan->cache)
+        *scan->cache = allocate(sizeof(struct cache));
+    struct cache *cache = *scan->cache;
+    if (++cache->passes == PASSES_BEFORE_KEEPING)
+        TRY(fill_cache(scan, cache));
+    if (!cache->complete)
+        ((struct messages_scan *)scan)->matcher = matcher_new(scan->trace, scan->options, false);
     return NULL;
+}
+
+static bool is_wanted(const struct scan *scan, const struct message *message)
+{
+    return range_holds(scan->ranges[SENDER], (int64_t)message->send.location) &&
+           range_holds(scan->ranges[RECEIVER], (int64_t)message->receive.location) &&
+           range_holds(scan->ranges[TAG], (int64_t)message->tag);
 }
 
 static struct weave_error *next(struct scan *scan)
 {
     struct messages_scan *self = (struct messages_scan *)scan;
-    scan->done = !matcher_next(self->matcher, &self->message);
-    return matcher_error(self->matcher);
+    const struct message *kept = ((const struct cache *)*scan->cache)->messages;
+    do {
+        scan->done = self->matcher ? !matcher_next(self->matcher, &self->message)
+                                   : self->position == arrlenu(kept);
+        if (!self->matcher && !scan->done)
+            self->message = kept[self->position];
+        scan->row_id = self->position++;
+    } while (!scan->done && !is_wanted(scan, &self->message));
+    return self->matcher ? matcher_error(self->matcher) : NULL;
 }
 
 static void result_time(const struct scan *scan, sqlite3_context *result,
@@ -85,8 +136,10 @@ const struct sql_table messages_table = {
                "bytes INTEGER, tag INTEGER, comm INTEGER, send_complete_ns INTEGER,"
                "receive_post_ns INTEGER, send_event INTEGER, receive_event INTEGER",
     .scan_size = sizeof(struct messages_scan),
+    .filters = COLUMN_BIT(SENDER) | COLUMN_BIT(RECEIVER) | COLUMN_BIT(TAG),
     .start = start,
     .next = next,
     .column = give,
     .stop = stop,
+    .free_cache = free_cache,
 };

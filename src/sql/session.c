@@ -43,14 +43,12 @@ struct session {
     unsigned version;
 };
 
-static void forget_trace(struct session *session)
+static void free_caches(struct session *session)
 {
     for (struct session_table *each = session->tables;
          each < session->tables + COUNT_OF(all_tables); each++)
         if (each->cache)
             each->table->free_cache(steal(each->cache));
-    trace_free(&session->trace);
-    session->lasting = false;
 }
 
 static void release_module(void *table)
@@ -58,7 +56,7 @@ static void release_module(void *table)
     struct session *session = ((struct session_table *)table)->session;
     if (--session->modules > 0)
         return;
-    forget_trace(session);
+    trace_free(&session->trace);
     session->store.database = NULL;
     store_close(&session->store);
     free(session);
@@ -97,7 +95,8 @@ static struct weave_error *refresh_trace(struct session *session)
     bool writing = sqlite3_txn_state(database, "main") == SQLITE_TXN_WRITE;
     if (session->lasting && !writing && version == session->version)
         return NULL;
-    forget_trace(session);
+    trace_free(&session->trace);
+    session->lasting = false;
     TRY(store_read(&session->store, &session->trace));
     session->lasting = !writing;
     session->version = version;
@@ -119,5 +118,6 @@ struct weave_error *session_enter(struct session_table *table, struct scan *scan
 
 void session_leave(struct session_table *table)
 {
-    table->session->scans--;
+    if (--table->session->scans == 0)
+        free_caches(table->session);
 }

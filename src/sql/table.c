@@ -127,16 +127,21 @@ static int open_scan(sqlite3_vtab *base, sqlite3_vtab_cursor **cursor)
     return code;
 }
 
+void scan_drop_constraints(struct scan *scan)
+{
+    for (int column = 0; column < MAX_TABLE_COLUMNS; column++) {
+        scan->ranges[column] = (struct range){INT64_MIN, INT64_MAX};
+        free(steal(scan->texts[column]));
+    }
+}
+
 static void reset_scan(struct scan *scan)
 {
     const struct sql_table *table = table_of(&scan->base)->table;
     if (table->stop)
         table->stop(scan);
     memset(scan + 1, 0, table->scan_size - sizeof *scan);
-    for (int column = 0; column < MAX_TABLE_COLUMNS; column++) {
-        scan->ranges[column] = (struct range){INT64_MIN, INT64_MAX};
-        free(steal(scan->texts[column]));
-    }
+    scan_drop_constraints(scan);
     scan->row_id = 0;
     scan->done = false;
 }

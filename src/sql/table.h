@@ -27,7 +27,7 @@ struct scan {
     const struct store *store;
     const struct trace *trace;
     const struct weave_options *options;
-    void **cache; /* For the table to keep results in, for as long as the trace is unchanged. */
+    void **cache; /* For the table to keep results in, for as long as the statement runs. */
 
     uint32_t columns_used;
     struct range ranges[MAX_TABLE_COLUMNS]; /* By column. */
@@ -57,6 +57,11 @@ struct sql_table {
     void (*stop)(struct scan *scan);
     void (*free_cache)(void *cache);
 };
+
+/* A statement that reads the same rows this often is taken to loop over them. */
+enum { PASSES_BEFORE_KEEPING = 4 };
+
+void scan_drop_constraints(struct scan *scan);
 
 /* The locations that a column's range allows: from `*first` to before `*end`. */
 void scan_locations(const struct scan *scan, int column, uint64_t *first, uint64_t *end);

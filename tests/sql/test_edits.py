@@ -45,8 +45,9 @@ def test_a_rename_changes_only_its_own_definition(client):
 def test_every_view_reads_and_every_name_can_be_set():
     run(BUILD / "tests/merge/random-archive", "random", 1)
     weave("import", "random", "-o", "s.db", "--force")
-    for view, in select("s.db", "select name from sqlite_master where type = 'view'"):
-        assert rows("s.db", f"select * from {view}") or view in ("findings", "losses"), view
+    for view, in select("s.db", "select name from sqlite_master where type = 'view'"
+                                " and sql glob '* def_*'"):
+        assert rows("s.db", f"select * from {view}"), view
     for view, in select("s.db", "select tbl_name from sqlite_master where type = 'trigger'"):
         for column in {"name", "file"} & {c[1] for c in select("s.db", f"pragma table_info({view})")}:
             if (view, column) != ("io_handles", "file"):

@@ -45,6 +45,7 @@ def random_condition(chance, columns):
     ("samples", "value", ["location", "time_ns"]),
     ("calls", "self_ns + depth + is_cut",
      ["location", "region", "name", "start_ns", "end_ns", "duration_ns", "depth"]),
+    ("messages", "send_ns", ["sender", "receiver", "tag"]),
     ("profile", "self_ns", ["location", "region"]),
     ("profile_counters", "total", ["location", "region"]),
 ])
@@ -55,10 +56,12 @@ def test_constraints_change_no_result(store, table, checksum, columns):
     values = dict(zip(columns, zip(*some)))
     conditions = [chance.choice(["{}", "{} and {}", "({} and {}) or {}"]).format(
         *(random_condition(chance, values) for _ in range(3))) for _ in range(25)]
-    assert rows(store, f"{copy};" + " union all ".join(
-        f"select {number} where (select count(*), sum({checksum}) from {table} where {where})"
-        f" is not (select count(*), sum(checksum) from copy where {where})"
-        for number, where in enumerate(conditions))) == [], conditions
+    # In one statement the later conditions meet what the earlier ones have kept in memory.
+    checks = [f"select {number} where (select count(*), sum({checksum}) from {table} where {where})"
+              f" is not (select count(*), sum(checksum) from copy where {where})"
+              for number, where in enumerate(conditions)]
+    script = ";".join([copy, *checks, " union all ".join(checks)])
+    assert weave("query", store, script, "--format=json").stdout == "[]\n" * 26, conditions
 
 
 def test_constraints_skip_files_and_chunks():
@@ -92,6 +95,22 @@ def test_profile_sums_the_calls_and_joins_itself(store):
           min(duration_ns), max(duration_ns) from calls group by 1, 2""", "-j1")
     assert rows(store, "select count(*), sum(a.calls - b.calls) from profile a"
                 " join profile b using (region)") == [(3 * 3 * 5, 0)]
+
+
+def test_a_join_finds_the_calls_around_each_message():
+    workload("in", "calls", 2, 5000)
+    join = """select count(*), sum(c.event) from messages m join {} c on c.location = m.receiver
+              and c.start_ns <= m.receive_ns and c.end_ns >= m.receive_ns"""
+    [found] = rows("in", join.format("calls"))
+    assert found[0] > 100
+    assert rows("in", "create temp table copy as select * from calls;" + join.format("copy")) == [found]
+
+
+def test_nesting_has_a_limit():
+    with handmade.archive("in") as made:
+        made.process(0, [("Enter", 0, 0)] * (2**20 + 1))
+    for table in "calls", "profile":
+        assert "0.evt: event 1048577: calls nest more than" in fails("query", "in", f"select * from {table}")
 
 
 def simulate_job(chance, processes, threads, count):
