@@ -60,7 +60,7 @@ struct matcher;
 /* With `past_damage`, whatever cannot be read of an event file is passed over in silence. */
 struct matcher *matcher_new(const struct trace *trace, const struct weave_options *options,
                             bool past_damage);
-void matcher_free(struct matcher **matcher);
+void matcher_free(struct matcher **pointer);
 #define scoped_matcher scoped(matcher_free)
 
 /* Before the first matcher_next. Borrows the listener. */

@@ -7,9 +7,9 @@
 struct session;
 
 /* Adds the tables to a store's connection, which then owns the session. Of the options, `threads`
- * and `cancel` count. `session` may be NULL. */
+ * and `cancel` count. `begun` may be NULL. */
 struct weave_error *session_begin(const struct store *store, const struct weave_options *options,
-                                  struct session **session);
+                                  struct session **begun);
 void session_set_options(struct session *session, const struct weave_options *options);
 
 /* For table.c. */

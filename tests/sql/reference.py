@@ -55,7 +55,8 @@ class Reference:
             elif isinstance(event, kinds.Leave):
                 open_regions = [each[0] for each in reversed(stack)]
                 if self.id(event.region) in open_regions:
-                    yield from [leave() for _ in range(open_regions.index(self.id(event.region)) + 1)]
+                    for _ in range(open_regions.index(self.id(event.region)) + 1):
+                        yield leave()
         while stack:
             yield leave()
 

@@ -1,5 +1,5 @@
-"""Writes samples/stencil, the cookbook's trace: two made-up runs of four ranks in a ring. In the run
-`before`, rank 2 computes twice as long as the others.
+"""Writes samples/stencil, the cookbook's trace: two made-up runs of four ranks in a ring. In the
+run `before`, rank 2 computes twice as long as the others.
 
     PYTHONPATH=tests/support /usr/bin/python3 tests/sql/stencil.py DIRECTORY
 """

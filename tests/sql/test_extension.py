@@ -21,7 +21,8 @@ def test_in_the_shell():
     os.rename("out", "moved")
     assert run("sqlite3", "moved/traces.db", f".load {EXTENSION}",
                "create view mine as select name, self_ns from profile", "select * from mine",
-               "update regions set name = 'new'", "select name from calls").stdout == "main|10\nnew\n"
+               "update regions set name = 'new'",
+               "select name from calls").stdout == "main|10\nnew\n"
     assert "not an otf2-weave store" in run("sqlite3", ":memory:", f".load {EXTENSION}",
                                             status=1).stderr
 

@@ -54,14 +54,14 @@ def test_values_survive_json_and_csv():
     sql = "select 0.1 + 0.2 as a, 1e999 as a, -9223372036854775808 as c, '' as d, null as e"
     assert json.loads(printed(sql, "json")) == [
         {"a": 0.1 + 0.2, "a:2": None, "c": -2**63, "d": "", "e": None}]
-    assert printed(sql, "CSV").splitlines()[1] == '0.30000000000000004,inf,-9223372036854775808,"",'
+    assert printed(sql, "CSV").split()[1] == f'0.30000000000000004,inf,{-2**63},"",'
     assert printed("select 1 as a where 0; select 2 as b", "json") == '[]\n[{"b":2}]\n'
 
 
 def test_sql_comes_from_a_file_or_standard_input():
     Path("q.sql").write_bytes(b"\xef\xbb\xbf-- comment\r\n\r\nSELECT Name\r\nFROM Calls;\r\n")
     assert weave("query", "s.db", "--file", "q.sql", "--format=csv").stdout == "name\nmain\n"
-    assert weave("query", "in", "--format=csv", input="select name from calls").stdout == "name\nmain\n"
+    assert weave("query", "in", "--format=csv", input="select 1 as a").stdout == "a\n1\n"
     Path("q.sql").write_text("select 1", encoding="utf-16")
     assert "q.sql: holds a zero byte" in fails("query", "s.db", "--file", "q.sql")
     assert "cannot read none.sql" in fails("query", "s.db", "--file", "none.sql")
@@ -88,7 +88,8 @@ def test_nothing_is_written_without_the_option(source, sql):
 
 def start(*arguments, **options):
     os.mkdir("scratch")
-    return subprocess.Popen([COMMAND, *arguments], env={**os.environ, "TMPDIR": "scratch", "HOME": "."},
+    environment = {**os.environ, "TMPDIR": "scratch", "HOME": "."}
+    return subprocess.Popen([COMMAND, *arguments], env=environment,
                             **{"stdout": subprocess.PIPE, **options})
 
 

@@ -28,8 +28,10 @@ def test_the_sample_is_what_its_program_writes():
 
 def test_every_table_and_view_is_documented():
     pages = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    documented = dict(re.findall(r"(?m)^\| `(\w+)` \| ([a-z_, ]+) \|", (ROOT / "docs/sql.md").read_text()))
+    reference = (ROOT / "docs/sql.md").read_text()
+    documented = dict(re.findall(r"(?m)^\| `(\w+)` \| ([a-z_, ]+) \|", reference))
     for name, columns in rows(SAMPLE, """
             select name, (select group_concat(c.name, ', ') from pragma_table_info(t.name) c)
-            from (select name from event_tables union select name from sqlite_master where type = 'view') t"""):
+            from (select name from event_tables
+                  union select name from sqlite_master where type = 'view') t"""):
         assert documented[name] == columns if name in documented else f"`{name}" in pages, name

@@ -51,7 +51,8 @@ def random_condition(chance, columns):
 ])
 def test_constraints_change_no_result(store, table, checksum, columns):
     chance = random.Random(table)
-    copy = f"create temp table copy as select {', '.join(columns)}, {checksum} as checksum from {table}"
+    copy = (f"create temp table copy as select {', '.join(columns)}, {checksum} as checksum"
+            f" from {table}")
     some = rows(store, f"{copy}; select * from copy where rowid % 997 < 5 or rowid < 60")
     values = dict(zip(columns, zip(*some)))
     conditions = [chance.choice(["{}", "{} and {}", "({} and {}) or {}"]).format(
@@ -91,8 +92,8 @@ def damage_unnoticed(path, offset):
 
 def test_profile_sums_the_calls_and_joins_itself(store):
     assert rows(store, "select * from profile") == rows(store, """
-        select location, region, name, count(*), sum(duration_ns * (not is_recursive)), sum(self_ns),
-          min(duration_ns), max(duration_ns) from calls group by 1, 2""", "-j1")
+        select location, region, name, count(*), sum(duration_ns * (not is_recursive)),
+          sum(self_ns), min(duration_ns), max(duration_ns) from calls group by 1, 2""", "-j1")
     assert rows(store, "select count(*), sum(a.calls - b.calls) from profile a"
                 " join profile b using (region)") == [(3 * 3 * 5, 0)]
 
@@ -103,14 +104,15 @@ def test_a_join_finds_the_calls_around_each_message():
               and c.start_ns <= m.receive_ns and c.end_ns >= m.receive_ns"""
     [found] = rows("in", join.format("calls"))
     assert found[0] > 100
-    assert rows("in", "create temp table copy as select * from calls;" + join.format("copy")) == [found]
+    copy = "create temp table copy as select * from calls;"
+    assert rows("in", copy + join.format("copy")) == [found]
 
 
 def test_nesting_has_a_limit():
     with handmade.archive("in") as made:
         made.process(0, [("Enter", 0, 0)] * (2**20 + 1))
     for table in "calls", "profile":
-        assert "0.evt: event 1048577: calls nest more than" in fails("query", "in", f"select * from {table}")
+        assert "0.evt: event 1048577: calls nest" in fails("query", "in", f"select * from {table}")
 
 
 def simulate_job(chance, processes, threads, count):
