@@ -23,6 +23,10 @@ static struct weave_error *read_all(FILE *stream, const char *name, char **sql)
             return error_new(WEAVE_LIMIT, "%s: more than %d MiB of SQL", name, MAX_SQL_MEBIBYTES);
     }
     arrput(*sql, '\0');
+    /* SQLite ends a comment only at a line feed, and would pass over all that follows. */
+    const char *comment = strstr(*sql, "--");
+    if (comment && strchr(comment, '\r') && !strchr(*sql, '\n'))
+        return error_new(WEAVE_INVALID, "%s: its lines end with CR; save it with LF or CRLF", name);
     return ferror(stream) ? error_from_errno("cannot read %s", name) : NULL;
 }
 

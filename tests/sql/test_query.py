@@ -64,6 +64,7 @@ def test_sql_comes_from_a_file_or_standard_input():
     assert weave("query", "in", "--format=csv", input="select 1 as a").stdout == "a\n1\n"
     Path("q.sql").write_text("select 1", encoding="utf-16")
     assert "q.sql: holds a zero byte" in fails("query", "s.db", "--file", "q.sql")
+    assert "lines end with CR" in fails("query", "s.db", input="select 1 -- one\rwhere 0")
     assert "cannot read none.sql" in fails("query", "s.db", "--file", "none.sql")
     assert "not both" in fails("query", "s.db", "select 1", "--file", "q.sql", status=2)
 
