@@ -25,6 +25,23 @@ static struct weave_error *open_inputs(struct weave_source *source, const char *
     return store_open(&source->store, path, false);
 }
 
+static struct weave_error *open_store(struct weave_source *source, const char *path, bool writable,
+                                      const struct weave_options *options)
+{
+    if (options->align || options->offsets || options->resolutions || options->mpi_ranks ||
+        options->sync || options->sync_on)
+        return error_new(WEAVE_USAGE,
+                         "%s: is a store, whose inputs are placed already; options for placing "
+                         "them go with a trace, or with 'import'",
+                         path);
+    TRY(store_open(&source->store, path, writable));
+    if (!options->strict)
+        return NULL;
+    const struct trace *trace;
+    TRY(source_trace(source, &trace));
+    return trace_check_strict(trace, options);
+}
+
 struct weave_error *weave_source_open(const char *const *paths, bool writable,
                                       const struct weave_options *options,
                                       struct weave_source **opened)
@@ -32,7 +49,7 @@ struct weave_error *weave_source_open(const char *const *paths, bool writable,
     scoped_source struct weave_source *source = allocate(sizeof *source);
     scoped_free char *store = paths[0] && !paths[1] ? find_store(paths[0]) : NULL;
     if (store)
-        TRY(store_open(&source->store, store, writable));
+        TRY(open_store(source, store, writable, options_or_defaults(options)));
     else if (writable)
         return error_new(WEAVE_USAGE, "only a store can be written to; 'import' makes one");
     else
