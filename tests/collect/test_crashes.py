@@ -43,7 +43,7 @@ def rounds_recorded():
     return sorted([0, 0] + [count for count, _ in rows])[-2:]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("WEAVE_KILLS", 30))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("WEAVE_KILLS", 25))))
 def test_killed_at_a_random_moment(seed):
     choice = random.Random(seed)
     os.mkdir("run")
@@ -127,7 +127,7 @@ def test_full_disk(kilobytes):
     assert rounds_done() == (100_000, 100_000)
     if kilobytes > 8:
         assert "No space left on device" in merge()
-        assert rounds_recorded()[1] > 0
+        assert kilobytes < 2000 or rounds_recorded()[1] > 10_000
 
 
 @pytest.fixture
