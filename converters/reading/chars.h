@@ -39,7 +39,7 @@ static inline struct chars chars_after(struct chars chars, size_t count)
 
 static inline bool chars_contain(struct chars chars, const char *text)
 {
-    return chars.size && memmem(chars.at, chars.size, text, strlen(text));
+    return chars.at && memmem(chars.at, chars.size, text, strlen(text));
 }
 
 /* Removes the suffix if it is there. */
