@@ -142,7 +142,7 @@ static enum linking obstacle(const struct event_stage *stage, uint64_t location)
     const struct input *source = trace_source(stage->trace, location);
     const struct event_file *file = &stage->trace->files[location];
     /* In a linked file, a reference to nothing could come to mean another input's definition. */
-    if (!shape_passes_through(stage->shape, location) || file->loss.damage ||
+    if (!shape_passes_through(stage->shape, location) || file->salvaged ||
         has_finding(source, "undefined_reference"))
         return LINK_CHANGED;
     if (file->size == 0)

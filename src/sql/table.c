@@ -23,9 +23,11 @@ static int report(sqlite3_vtab *table, struct weave_error *error)
         return SQLITE_OK;
     sqlite3_free(table->zErrMsg);
     table->zErrMsg = sqlite3_mprintf("%s", weave_error_message(error));
-    bool cancelled = weave_error_code(error) == WEAVE_CANCELLED;
+    enum weave_code code = weave_error_code(error);
     weave_error_free(error);
-    return cancelled ? SQLITE_INTERRUPT : SQLITE_ERROR;
+    return code == WEAVE_CANCELLED ? SQLITE_INTERRUPT
+           : code == WEAVE_DAMAGED ? SQLITE_CORRUPT_VTAB
+                                   : SQLITE_ERROR;
 }
 
 static int connect_table(sqlite3 *database, void *client, int count, const char *const *arguments,

@@ -6,6 +6,8 @@ struct weave_error *store_error(const struct store *store)
     const char *message = sqlite3_errmsg(store->database);
     if (code == SQLITE_INTERRUPT)
         return error_new(WEAVE_CANCELLED, "interrupted");
+    if (sqlite3_extended_errcode(store->database) == SQLITE_CORRUPT_VTAB)
+        return error_new(WEAVE_DAMAGED, "%s", message);
     if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause)
         return error_new(WEAVE_SYSTEM, "%s: %s: %s", store->name, message, strerror(cause));
     return error_new(code == SQLITE_FULL ? WEAVE_SYSTEM : WEAVE_INVALID, "%s: %s", store->name,

@@ -18,9 +18,11 @@ char *input_placement_text(const struct trace *trace, const struct input *input)
 {
     const struct input_clock *clock = &input->clock;
     uint64_t first = clock_scale_any(&clock->scale, clock->first);
-    return text_format("placed %s%s, at %s", placement_phrase(clock->placement),
-                       clock->shift_ns ? " and shifted" : "",
-                       duration_text((double)timeline_nanoseconds(&trace->timeline, first)).text);
+    struct short_text at = duration_text((double)timeline_nanoseconds(&trace->timeline, first));
+    /* --sync moves it on from there. */
+    return text_format("placed %s%s%s%s", placement_phrase(clock->placement),
+                       clock->shift_ns ? " and shifted" : "", trace->sync ? "" : ", at ",
+                       trace->sync ? "" : at.text);
 }
 
 static void summarise_placement(const struct trace *trace, enum weave_align placement,

@@ -10,6 +10,7 @@ struct team {
     uint32_t *members;
     struct link **links;
     uint64_t worst_violation;
+    double doubt; /* The largest about a drift that was measured. */
 };
 
 struct estimator {
@@ -102,9 +103,11 @@ static void estimate_drifts(struct estimator *estimator, struct team *team)
     for_each (link, team->links) {
         struct fit fit = (*link)->fit;
         double drift = drift_is_significant(fit.line.drift, fit.doubt) ? fit.line.drift : 0;
-        forest_join(rates, estimator->positions[(*link)->key.from],
-                    estimator->positions[(*link)->key.to],
-                    llrint(ldexp(-log1p(drift), FRACTION_BITS)));
+        if (forest_join(rates, estimator->positions[(*link)->key.from],
+                        estimator->positions[(*link)->key.to],
+                        llrint(ldexp(-log1p(drift), FRACTION_BITS))) &&
+            isfinite(fit.doubt))
+            team->doubt = fit.doubt;
     }
     for (uint32_t i = 0; i < arrlenu(team->members); i++) {
         double drift = expm1(ldexp((double)forest_value(rates, i), -FRACTION_BITS));
@@ -235,7 +238,8 @@ static void estimate_offsets(const struct estimator *estimator, struct team *tea
 }
 
 /* No true offset lets a message arrive before it is sent, so each lies in its range. Where no line
- * achieves that, the ranges are those that come closest, and the error grows by what is missing. */
+ * achieves that, the ranges are those that come closest, and the error grows by what is missing.
+ * It also grows by the doubt about the drifts, on which the ranges rest. */
 static void adopt_offsets(struct sync *sync, const struct team *team, const struct system *system,
                           fine_ticks margin, const fine_ticks *offsets)
 {
@@ -249,6 +253,8 @@ static void adopt_offsets(struct sync *sync, const struct team *team, const stru
         process->line.offset = (offsets[i] + FINE(1) / 2) >> FINE_BITS;
         fine_ticks error = MAX(highs[i] - offsets[i], offsets[i] - lows[i]) - margin;
         process->error = error > UNBOUNDED / 2 ? INFINITY : ldexp((double)error, -FINE_BITS);
+        if (i > 0)
+            process->error += 2 * team->doubt * (double)(process->last - process->first);
     }
 }
 

@@ -23,7 +23,7 @@ uint32_t forest_root(struct tree_node *forest, uint32_t node)
     return root;
 }
 
-void forest_join(struct tree_node *forest, uint32_t a, uint32_t b, __int128 difference)
+bool forest_join(struct tree_node *forest, uint32_t a, uint32_t b, __int128 difference)
 {
     uint32_t a_root = forest_root(forest, a), b_root = forest_root(forest, b);
     difference += forest[a].above_parent - forest[b].above_parent;
@@ -31,4 +31,5 @@ void forest_join(struct tree_node *forest, uint32_t a, uint32_t b, __int128 diff
         forest[b_root] = (struct tree_node){a_root, difference};
     else if (b_root < a_root)
         forest[a_root] = (struct tree_node){b_root, -difference};
+    return a_root != b_root;
 }

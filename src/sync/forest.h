@@ -21,5 +21,6 @@ static inline __int128 forest_value(struct tree_node *forest, uint32_t node)
     return forest[node].above_parent;
 }
 
-/* States that `b` lies `difference` above `a`. Does nothing if they are in one set already. */
-void forest_join(struct tree_node *forest, uint32_t a, uint32_t b, __int128 difference);
+/* States that `b` lies `difference` above `a`. Does nothing, and returns false, if they are in
+ * one set already. */
+bool forest_join(struct tree_node *forest, uint32_t a, uint32_t b, __int128 difference);

@@ -4,14 +4,15 @@
  *     make-workload DIR ARCHIVES LOCATIONS EVENTS REGIONS SEED STYLE
  *
  * The styles: calls (with a ring of messages); mixed (the same, at different clock rates and chunk
- * sizes); metrics (four counters before each call); attributes (three on each); contexts. */
+ * sizes); metrics (four counters before each call); attributes (three on each); contexts;
+ * skewed (calls, on clocks with offsets, drifts and a bend that no straight line undoes). */
 #include <otf2/otf2.h>
 #include <stdio.h>
 
 #include "base/text.h"
 #include "support/random.h"
 
-enum style { CALLS, MIXED, METRICS, ATTRIBUTES, CONTEXTS };
+enum style { CALLS, MIXED, METRICS, ATTRIBUTES, CONTEXTS, SKEWED };
 enum {
     MAX_DEPTH = 12,
     TICKS_PER_STEP = 1000,
@@ -95,6 +96,20 @@ static uint64_t run_length(const struct run *run)
     return (run->events + 2) * TICKS_PER_STEP;
 }
 
+static void write_clock_offsets(const struct run *run, uint32_t rank, OTF2_DefWriter *writer)
+{
+    int64_t length = (int64_t)run_length(run), offset = rank % 5, drift = 50;
+    if (run->style == SKEWED) {
+        offset = rank * INT64_C(100000000);
+        drift = length / 1000000 * (rank * 37 % 100);
+    }
+    OTF2_DefWriter_WriteClockOffset(writer, run->start, offset, 0);
+    if (run->style == SKEWED)
+        OTF2_DefWriter_WriteClockOffset(writer, run->start + run_length(run) / 2,
+                                        offset + drift / 2 + rank % 2 * INT64_C(3000), 0);
+    OTF2_DefWriter_WriteClockOffset(writer, run->start + run_length(run), offset + drift, 0);
+}
+
 static void write_local_definitions(const struct run *run, uint32_t rank)
 {
     OTF2_DefWriter *writer = OTF2_Archive_GetDefWriter(run->archive, rank);
@@ -104,8 +119,7 @@ static void write_local_definitions(const struct run *run, uint32_t rank)
     OTF2_DefWriter_WriteMappingTable(
         writer, run->style == CONTEXTS ? OTF2_MAPPING_CALLING_CONTEXT : OTF2_MAPPING_REGION, map);
     OTF2_IdMap_Free(map);
-    OTF2_DefWriter_WriteClockOffset(writer, run->start, rank % 5, 0);
-    OTF2_DefWriter_WriteClockOffset(writer, run->start + run_length(run), rank % 5 + 50, 0);
+    write_clock_offsets(run, rank, writer);
     OTF2_Archive_CloseDefWriter(run->archive, writer);
 }
 
@@ -220,7 +234,8 @@ static bool write_run(struct run run, const char *directory)
 
 int main(int count, char **arguments)
 {
-    static const char *const styles[] = {"calls", "mixed", "metrics", "attributes", "contexts"};
+    static const char *const styles[] = {"calls",      "mixed",    "metrics",
+                                         "attributes", "contexts", "skewed"};
     struct run run = {0};
     while (count == 8 && run.style < COUNT_OF(styles) &&
            !text_equal(styles[run.style], arguments[7]))

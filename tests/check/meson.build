@@ -1,0 +1,1 @@
+python_tests += [['check', files('test_check.py')[0]]]

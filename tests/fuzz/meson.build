@@ -1,6 +1,9 @@
 # The target NAME is fuzz_NAME.c, with the number of mutations that the tests run. Its seeds are the
 # files in seeds/NAME. With -Dfuzzer=true it is a libFuzzer program instead: see scripts/fuzz.
 fuzz_targets = {
+  'archive': 1000,
+  'events': 3000,
+  'store': 80,
   'plan': 5000,
   'journal': 200,
   'expression': 5000,
@@ -9,11 +12,12 @@ fuzz_targets = {
 }
 
 fuzzer = get_option('fuzzer')
-fuzz_driver = static_library('fuzz', 'fuzz.c', fuzzer ? [] : 'replay.c',
-  include_directories: '..', dependencies: format)
+fuzz_driver = static_library('fuzz', 'fuzz.c', 'packed_archive.c', fuzzer ? [] : 'replay.c',
+  include_directories: '..', dependencies: core)
 
 foreach name, runs : fuzz_targets
   target = executable('fuzz_' + name, f'fuzz_@name@.c', link_with: fuzz_driver,
+    c_args: '-DFUZZ_SEEDS="@0@/seeds"'.format(meson.current_source_dir()),
     include_directories: '..', dependencies: core, link_args: fuzzer ? '-fsanitize=fuzzer' : [])
   seeds = meson.current_source_dir() / 'seeds' / name
   if not fuzzer

@@ -1,67 +1,13 @@
 """--sync on simulated runs, judged by their true times and by what otf2-print shows."""
 
 import math
-import re
-from collections import defaultdict
-from pathlib import Path
 
 import pytest
 from handmade import NONE, archive, call
-from printed import records
 from simulation import EPOCH, LATENCY, Run, random_clocks, skewed
+from timeline import printed_events, share_disturbed, times, violations
 from weave import CORPUS, assert_valid, fails, needs_corpus, select, snapshot, weave
 from weave import run as tool
-
-
-def printed_events(directory):
-    """By location: (time, kind, the other fields)."""
-    events = defaultdict(list)
-    [anchor] = Path(directory).glob("*.otf2")
-    for kind, rest in records(anchor):
-        location, time, *text = rest.split(None, 2)
-        events[int(location)].append((int(time), kind, "".join(text)))
-    return [events[location] for location in sorted(events)]
-
-
-def times(directory):
-    return [[time for time, *_ in events] for events in printed_events(directory)]
-
-
-def violations(events):
-    """Counts without the product's matcher, for runs whose ranks are their locations."""
-    sends, receives, barriers = defaultdict(list), defaultdict(list), defaultdict(list)
-    for rank, own in enumerate(events):
-        turn = 0
-        for time, kind, text in own:
-            if kind == "MPI_SEND":
-                sends[rank, int(text.split()[1])].append(time)
-            elif kind == "MPI_RECV":
-                receives[int(text.split()[1]), rank].append(time)
-            elif kind == "MPI_COLLECTIVE_BEGIN":
-                begin, turn = time, turn + 1
-            elif kind == "MPI_COLLECTIVE_END" and re.search("BARRIER|ALLREDUCE", text):
-                barriers[turn].append((begin, time))
-    assert sends or barriers or turn
-    return (sum(sent > received for pair in sends for sent, received in
-                zip(sends[pair], receives[pair]))
-            + sum(end < max(calls)[0] for calls in barriers.values() for _, end in calls))
-
-
-def durations(events):
-    found = []
-    for own in events:
-        open_calls = []
-        for time, kind, _ in own:
-            if kind == "ENTER":
-                open_calls.append(time)
-            elif kind == "LEAVE":
-                found.append(time - open_calls.pop())
-    return found
-
-
-def share_disturbed(before, after):
-    pairs = list(zip(durations(before), durations(after), strict=True))
-    return sum(abs(new - old) >= 0.01 * old for old, new in pairs) / len(pairs)
 
 
 def worst_error(run, events):
@@ -302,3 +248,20 @@ def test_real_consistent_traces_are_unchanged():
         weave("merge", "-f", "--sync", CORPUS / "otf2" / name, "-o", "out")
         weave("merge", "-f", CORPUS / "otf2" / name, "-o", "plain")
         assert snapshot("out/traces") == snapshot("plain/traces")
+
+
+@needs_corpus
+@pytest.mark.parametrize("shift", [250 * 10**6, -2 * 10**9])
+def test_pytorch_traces_meet_in_their_kernels(shift):
+    def offset(*arguments):
+        sync("-f", *arguments, "--offset", f"b={shift}ns")
+        [(found,)] = select("out/traces.db", "SELECT DISTINCT offset_ns FROM clocks "
+                            "WHERE input = 'b' AND evidence = 'passages'")
+        return found
+
+    rank = CORPUS / "chrome" / "kineto-nccl"
+    assert offset(f"a={rank}", f"b={rank}") == -shift
+    # These two ranks run only SendRecv kernels, whose ends are up to 134 ms apart.
+    a, b = sorted((CORPUS / "chrome" / "kineto-2ranks").iterdir())
+    kernel = "ncclKernel_SendRecv_RING_SIMPLE_Sum_int8_t(ncclDevComm*, unsigned long, ncclWork*)"
+    assert offset("--sync-on", kernel, f"a={a}", f"b={b}") == pytest.approx(-shift, abs=10**6)

@@ -1,0 +1,61 @@
+"""Cuts and flips bytes in each file of an archive, and runs every command that reads one.
+
+WEAVE_DAMAGE_OFFSETS sets how many places of each file are tried."""
+
+import os
+import random
+import resource
+import shutil
+from pathlib import Path
+
+import pytest
+from weave import BUILD, SANITIZED, assert_valid, run, weave
+
+OFFSETS = int(os.environ.get("WEAVE_DAMAGE_OFFSETS", 8))
+MEGABYTES, SECONDS = 1024, 20
+EVERYTHING = "SELECT count(*) FROM events, (SELECT count(*) FROM calls), (SELECT count(*) FROM messages)"
+COMMANDS = [
+    ["merge", "in", "-f", "-o", "out"],
+    ["merge", "--salvage", "--sync", "in", "-f", "-o", "out"],
+    ["convert", "in", "-f", "-o", "out.json"],
+    ["check", "--for", "scalasca", "in"],
+    ["info", "in"],
+    ["query", "in", EVERYTHING],
+    ["report", "in", "-f", "-o", "out.html"],
+]
+
+
+def run_capped(command):
+    """ASan reserves terabytes of addresses, so it has to keep the cap itself."""
+    def cap():
+        if not SANITIZED:
+            resource.setrlimit(resource.RLIMIT_AS, (MEGABYTES << 20, MEGABYTES << 20))
+    options = f"{os.environ.get('ASAN_OPTIONS', '')}:hard_rss_limit_mb={MEGABYTES}"
+    result = weave(*command, "-j", "2", status=None, timeout=SECONDS, preexec_fn=cap,
+                   env={**os.environ, "ASAN_OPTIONS": options})
+    assert result.returncode in (0, 1) and "Sanitizer" not in result.stderr, (command, result.stderr)
+    return result.returncode
+
+
+@pytest.mark.parametrize("pattern", ["traces.otf2", "traces.def", "traces.marker", "traces/*.def",
+                                     "traces/*.evt"])
+def test_no_command_crashes_or_hangs(pattern):
+    run(BUILD / "tests/merge/random-archive", "sound", 2)
+    choice, failures = random.Random(pattern), 0
+    for turn in range(OFFSETS):
+        shutil.rmtree("in", ignore_errors=True)
+        shutil.copytree("sound", "in")
+        path = choice.choice(sorted(Path("in").glob(pattern)))
+        data = bytearray(path.read_bytes())
+        offset = int(len(data) * (turn + choice.random()) / OFFSETS)
+        if turn % 3 == 0:
+            del data[offset:]
+        else:
+            data[offset] ^= choice.choice([1, 8, 0x80, 0xff])
+        path.write_bytes(data)
+        statuses = [run_capped(command) for command in COMMANDS]
+        failures += statuses[0]
+        if pattern.startswith("traces/") and turn % 3 == 0:
+            assert statuses[:2] == [1, 0]
+            assert_valid("out/traces.otf2")
+    assert failures >= OFFSETS // 3
