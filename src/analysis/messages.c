@@ -122,7 +122,9 @@ struct peer_group {
 static uint64_t find_peer(const struct matcher *matcher, uint64_t location, uint64_t comm,
                           uint64_t rank, struct peer_group **groups)
 {
-    const struct definition *group = hmget(*groups, comm);
+    /* Most locations use one communicator. */
+    bool first = hmlen(*groups) && (*groups)->key == comm;
+    const struct definition *group = first ? (*groups)->value : hmget(*groups, comm);
     if (!group) {
         group = comm_peer_group(&matcher->trace->definitions, &matcher->ranks, comm, location);
         hmput(*groups, comm, group);
@@ -211,10 +213,17 @@ static void hold(struct operation **held, const struct operation *more)
     }
 }
 
-static void pair_piece(struct matcher *matcher, size_t piece, const struct operation *operations)
+/* One thread pairs while the others read on. */
+static struct weave_error *pair_piece(struct work *work, size_t job)
 {
+    struct matcher *matcher = work->context;
+    size_t piece = matcher->next_piece + job;
     struct operation **held = &matcher->held[matcher->process_of[matcher->pieces[piece].location]];
-    hold(held, operations);
+    if (*held)
+        hold(held, matcher->batch[job]);
+    else
+        *held = steal(matcher->batch[job]);
+    arrfree(matcher->batch[job]);
     size_t count = 0;
     for (; count < arrlenu(*held) && (*held)[count].time <= matcher->horizons[piece]; count++)
         if (is_collective_event((*held)[count].kind))
@@ -225,6 +234,7 @@ static void pair_piece(struct matcher *matcher, size_t piece, const struct opera
         arrfree(*held);
     else
         arrdeln(*held, 0, count);
+    return NULL;
 }
 
 static struct weave_error *advance(struct matcher *matcher)
@@ -238,12 +248,10 @@ static struct weave_error *advance(struct matcher *matcher)
         size += matcher->pieces[i].size;
         arrput(matcher->batch, NULL);
     }
-    struct work work = {&matcher->options, .context = matcher, .run = read_piece};
+    struct work work = {&matcher->options, .context = matcher, .run = read_piece,
+                        .commit = pair_piece};
     TRY(work_run(&work, arrlenu(matcher->batch)));
-    for_each (operations, matcher->batch) {
-        pair_piece(matcher, matcher->next_piece++, *operations);
-        arrfree(*operations);
-    }
+    matcher->next_piece += arrlenu(matcher->batch);
     arrfree(matcher->batch);
 
     matcher->finished = matcher->next_piece == arrlenu(matcher->pieces) ||
@@ -261,7 +269,8 @@ bool matcher_next(struct matcher *matcher, struct message *message)
     while (matcher->next_message == arrlenu(matcher->pairing.messages)) {
         if (matcher->finished)
             return false;
-        arrfree(matcher->pairing.messages);
+        if (matcher->next_message)
+            arrdeln(matcher->pairing.messages, 0, matcher->next_message);
         matcher->next_message = 0;
         matcher->error = advance(matcher);
         matcher->finished |= matcher->error != NULL;

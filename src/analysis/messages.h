@@ -47,7 +47,7 @@ static inline struct moment moment_of_end(const struct message_end *end)
 
 struct collective;
 
-/* What else the matcher can tell on its way, from within matcher_next. */
+/* What else the matcher can tell on its way, from within matcher_next and one call at a time. */
 struct match_listener {
     void *context;
     void (*on_collective)(void *context, const struct collective *collective);

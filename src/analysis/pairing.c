@@ -17,6 +17,7 @@ struct post {
 struct posts {
     struct post *items;
     uint64_t first, next_out;
+    size_t last_channel;
 };
 
 struct request_key {
@@ -93,6 +94,23 @@ static size_t new_waiting_end(struct pairing *pairing, const struct post *post)
     return slot;
 }
 
+static struct posts *posts_of(struct pairing *pairing, uint64_t location, enum direction direction)
+{
+    return &pairing->posts[2 * pairing->process_of[location] + direction];
+}
+
+/* A process mostly goes on with the channel that it used last, which spares the hash. */
+static struct channel *find_channel(struct pairing *pairing, struct envelope key, size_t *last)
+{
+    struct channel *channel = *last < hmlenu(pairing->channels) ? &pairing->channels[*last] : NULL;
+    if (channel && channel->key.comm == key.comm && channel->key.tag == key.tag &&
+        channel->key.processes[0] == key.processes[0] &&
+        channel->key.processes[1] == key.processes[1])
+        return channel;
+    *last = (size_t)hmgeti(pairing->channels, key);
+    return *last == SIZE_MAX ? NULL : &pairing->channels[*last];
+}
+
 static void enter_channel(struct pairing *pairing, const struct post *post,
                           enum direction direction)
 {
@@ -102,7 +120,8 @@ static void enter_channel(struct pairing *pairing, const struct post *post,
     key.processes[direction] = pairing->process_of[post->end.location];
     key.processes[!direction] =
         post->peer == UNDEFINED ? UNDEFINED : pairing->process_of[post->peer];
-    struct channel *channel = hmgetp_null(pairing->channels, key);
+    struct channel *channel =
+        find_channel(pairing, key, &posts_of(pairing, post->end.location, direction)->last_channel);
     if (!channel) {
         size_t slot = new_waiting_end(pairing, post);
         hmputs(pairing->channels, ((struct channel){key, slot, slot, direction}));
@@ -118,11 +137,6 @@ static void enter_channel(struct pairing *pairing, const struct post *post,
         if (!channel->first)
             (void)hmdel(pairing->channels, key);
     }
-}
-
-static struct posts *posts_of(struct pairing *pairing, uint64_t location, enum direction direction)
-{
-    return &pairing->posts[2 * pairing->process_of[location] + direction];
 }
 
 /* Passes on the posts that no open request precedes. */

@@ -46,6 +46,11 @@ static void form_teams(struct estimator *estimator)
     }
     for (size_t i = 0; i < hmlenu(links); i++)
         arrput(estimator->teams[sync->processes[links[i].key.from].team].links, &links[i]);
+}
+
+static void measure_violations(struct estimator *estimator)
+{
+    const struct sync *sync = estimator->sync;
     for (uint32_t meeting = 0; meeting < meeting_count(sync); meeting++) {
         struct gap gap = meeting_gap(sync, meeting);
         if (gap.taken >= gap.given)
@@ -54,6 +59,10 @@ static void form_teams(struct estimator *estimator)
         struct team *team = &estimator->teams[sync->processes[process].team];
         team->worst_violation = MAX(team->worst_violation, gap.given - gap.taken);
     }
+    scoped_array bool *violated = NULL;
+    for_each (process, sync->processes)
+        arrput(violated, estimator->teams[process->team].worst_violation > 0);
+    add_readings(sync, estimator->links, violated);
 }
 
 static int by_ends(const void *left, const void *right)
@@ -128,6 +137,9 @@ static int64_t steady_difference(const struct sync *sync, const struct link *lin
 
 static int64_t least_difference(const struct sync *sync, const struct link *link)
 {
+    if (sync->processes[link->key.from].line.drift == 0 &&
+        sync->processes[link->key.to].line.drift == 0)
+        return link->least;
     int64_t least = INT64_MAX;
     for_each (reading, link->readings) {
         int64_t difference = steady_difference(sync, link, *reading);
@@ -278,6 +290,8 @@ void estimate_clocks(struct sync *sync)
                                                          allocate_array(struct team, count),
                                                          allocate_array(uint32_t, count)};
     form_teams(&estimator);
+    if (sync->trace->violations_before)
+        measure_violations(&estimator);
     for (size_t i = 0; i < count; i++)
         if (estimator.teams[i].links)
             estimate_team(&estimator, &estimator.teams[i]);

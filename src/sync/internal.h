@@ -41,8 +41,8 @@ struct point {
 };
 
 struct meeting {
-    uint32_t first; /* Its points reach to the first of the next. */
-    bool together;  /* Those that take do so at about the same time. */
+    uint32_t first : 31;   /* Its points reach to the first of the next. */
+    uint32_t together : 1; /* Those that take do so at about the same time. */
 };
 
 /* All arrays are stb_ds's. */
@@ -53,13 +53,19 @@ struct sync {
     uint32_t *process_of;        /* By location. */
     uint32_t *process_of_marker; /* The one whose clock stamped it, or NO_PROCESS. */
     struct point *points;
-    struct meeting *meetings; /* With one more at the end. */
-    uint64_t *times;          /* By point: as repaired so far. */
+    struct meeting *meetings;      /* With one more at the end. */
+    uint64_t *times;               /* By point: as repaired so far. NULL before that. */
+    const struct process *strayed; /* One with a point outside its events, or NULL. */
 };
 
 static inline uint32_t meeting_count(const struct sync *sync)
 {
     return (uint32_t)arrlenu(sync->meetings) - 1;
+}
+
+static inline uint64_t point_time(const struct sync *sync, uint32_t point)
+{
+    return sync->times ? sync->times[point] : sync->points[point].time;
 }
 
 #define for_each_point(point, sync, meeting)                                                       \
@@ -100,8 +106,8 @@ struct weave_error *run_logical_clock(struct sync *sync);
 
 /* curves.c: makes a process's curve of its line. */
 struct weave_error *curve_from_line(struct process *process);
-/* By meeting, whether it has no tick to spare. The caller frees it. */
-bool *find_tight_meetings(const struct sync *sync);
-/* Bends the curve through the `times` of the process's points, an stb_ds array in order. */
+/* Bends the curve through the `times` of the process's points, an stb_ds array in order. `leeways`
+ * is from find_leeways, and the caller frees it. */
+uint8_t *find_leeways(const struct sync *sync);
 struct weave_error *curve_through_points(const struct sync *sync, struct process *process,
-                                         const uint32_t *points, const bool *tight_meetings);
+                                         const uint32_t *points, const uint8_t *leeways);

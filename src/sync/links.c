@@ -1,23 +1,42 @@
 #include "sync/links.h"
 
-static void compare(struct link **links, enum fit_kind kind, const struct point *from,
+struct linker {
+    const struct sync *sync;
+    struct link *links;
+    size_t
+        *last_links; /* By the process that took: most go on as they did, which spares the hash. */
+    bool with_readings;
+};
+
+static struct link *link_of(struct linker *linker, struct link_key key)
+{
+    size_t *last = &linker->last_links[key.to];
+    const struct link *link = *last < hmlenu(linker->links) ? &linker->links[*last] : NULL;
+    if (!link || link->key.from != key.from || link->key.to != key.to || link->key.kind != key.kind)
+        *last = (size_t)hmgeti(linker->links, key);
+    if (*last == SIZE_MAX) {
+        *last = hmlenu(linker->links);
+        hmputs(linker->links, ((struct link){key, INT64_MAX}));
+    }
+    return &linker->links[*last];
+}
+
+static void compare(struct linker *linker, enum fit_kind kind, const struct point *from,
                     const struct point *to)
 {
-    struct link_key key = {from->process, to->process, kind};
-    if (key.from == key.to)
+    if (from->process == to->process)
         return;
-    ptrdiff_t known = hmgeti(*links, key);
-    if (known < 0) {
-        known = hmlen(*links);
-        hmputs(*links, (struct link){key});
-    }
-    arrput((*links)[known].readings,
-           ((struct reading){from->time, (int64_t)(to->time - from->time)}));
+    struct link *link = link_of(linker, (struct link_key){from->process, to->process, kind});
+    struct reading reading = {from->time, (int64_t)(to->time - from->time)};
+    link->least = MIN(link->least, reading.difference);
+    if (linker->with_readings)
+        arrput(link->readings, reading);
 }
 
 /* A collective is compared through its lowest processes only, which keeps the links linear. */
-static void link_meeting(const struct sync *sync, uint32_t meeting, struct link **links)
+static void link_meeting(struct linker *linker, uint32_t meeting)
 {
+    const struct sync *sync = linker->sync;
     const struct point *hubs[2] = {0}; /* By whether they give. */
     for_each_point (index, sync, meeting) {
         const struct point *point = &sync->points[index], **hub = &hubs[point->gives];
@@ -26,20 +45,30 @@ static void link_meeting(const struct sync *sync, uint32_t meeting, struct link 
     for_each_point (index, sync, meeting) {
         const struct point *point = &sync->points[index];
         if (!point->gives)
-            compare(links, FIT_LOWEST, hubs[true], point);
+            compare(linker, FIT_LOWEST, hubs[true], point);
         else if (point != hubs[true])
-            compare(links, FIT_LOWEST, point, hubs[false]);
+            compare(linker, FIT_LOWEST, point, hubs[false]);
         if (!point->gives && sync->meetings[meeting].together)
-            compare(links, FIT_MIDDLE, hubs[false], point);
+            compare(linker, FIT_MIDDLE, hubs[false], point);
     }
 }
 
 struct link *find_links(const struct sync *sync)
 {
-    struct link *links = NULL;
+    scoped_free size_t *last_links = allocate_array(size_t, arrlenu(sync->processes));
+    struct linker linker = {sync, NULL, last_links};
     for (uint32_t meeting = 0; meeting < meeting_count(sync); meeting++)
-        link_meeting(sync, meeting, &links);
-    return links;
+        link_meeting(&linker, meeting);
+    return linker.links;
+}
+
+void add_readings(const struct sync *sync, struct link *links, const bool *wanted)
+{
+    scoped_free size_t *last_links = allocate_array(size_t, arrlenu(sync->processes));
+    struct linker linker = {sync, links, last_links, true};
+    for (uint32_t meeting = 0; meeting < meeting_count(sync); meeting++)
+        if (wanted[sync->points[sync->meetings[meeting].first].process])
+            link_meeting(&linker, meeting);
 }
 
 void links_free(struct link **links)

@@ -27,6 +27,7 @@ struct replay {
     uint64_t *bases;    /* By point: its time without the logical clock. */
     uint32_t *order;    /* Of all points, such that each comes after those it depends on. */
     uint64_t *limits;   /* By meeting. */
+    uint8_t *leeways;
 };
 
 /* Sending first, at one tick, cannot make a process wait for itself. */
@@ -212,6 +213,17 @@ static void amortise(struct replay *replay)
         pass_forward(replay);
 }
 
+static struct weave_error *bend_lane(struct work *work, size_t job)
+{
+    const struct replay *replay = work->context;
+    const struct sync *sync = replay->sync;
+    struct process *process = &sync->processes[job];
+    const uint32_t *points = replay->lanes[job].points;
+    for_each (point, points)
+        process->logical = MAX(process->logical, sync->times[*point] - replay->bases[*point]);
+    return process->logical ? curve_through_points(sync, process, points, replay->leeways) : NULL;
+}
+
 static void replay_free(struct replay *replay)
 {
     for (size_t i = 0; i < arrlenu(replay->sync->processes); i++)
@@ -219,6 +231,7 @@ static void replay_free(struct replay *replay)
     free(replay->lanes);
     free(replay->bases);
     free(replay->limits);
+    free(replay->leeways);
     arrfree(replay->order);
 }
 
@@ -236,13 +249,7 @@ struct weave_error *run_logical_clock(struct sync *sync)
     find_order(&replay);
     amortise(&replay);
 
-    scoped_free bool *tight = find_tight_meetings(sync);
-    for (size_t i = 0; i < processes; i++) {
-        struct process *process = &sync->processes[i];
-        for_each (point, replay.lanes[i].points)
-            process->logical = MAX(process->logical, sync->times[*point] - replay.bases[*point]);
-        if (process->logical)
-            TRY(curve_through_points(sync, process, replay.lanes[i].points, tight));
-    }
-    return NULL;
+    replay.leeways = find_leeways(sync);
+    struct work bending = {sync->options, "bending", .context = &replay, .run = bend_lane};
+    return work_run(&bending, processes);
 }

@@ -74,6 +74,10 @@ static void add_point(struct sync *sync, struct moment moment, bool gives)
     struct point point = {moment.time, sync->process_of[moment.location], meeting_count(sync),
                           gives};
     arrput(sync->points, point);
+    /* Import has seen only the two ends of each file. */
+    const struct process *process = &sync->processes[point.process];
+    if (unlikely(point.time < process->first || point.time > process->last))
+        sync->strayed = process;
 }
 
 static void end_meeting(struct sync *sync, bool together)
@@ -124,15 +128,9 @@ struct weave_error *find_meetings(struct sync *sync)
     TRY(matcher_error(matcher));
     if (arrlenu(sync->points) > MAX_POINTS)
         return error_new(WEAVE_LIMIT, "--sync takes at most 2^31 ends of messages and collectives");
-    arrsetlen(sync->times, arrlenu(sync->points));
-    for_each (point, sync->points) {
-        /* Import has seen only the two ends of each file. */
-        struct process *process = &sync->processes[point->process];
-        if (point->time < process->first || point->time > process->last)
-            return error_new(WEAVE_DAMAGED, "%s: time runs backwards in an event file",
-                             sync->trace->inputs[process->input].path);
-        sync->times[point - sync->points] = point->time;
-    }
+    if (sync->strayed)
+        return error_new(WEAVE_DAMAGED, "%s: time runs backwards in an event file",
+                         sync->trace->inputs[sync->strayed->input].path);
     return NULL;
 }
 
@@ -141,9 +139,9 @@ struct gap meeting_gap(const struct sync *sync, uint32_t meeting)
     struct gap gap = {0, UINT64_MAX};
     for_each_point (point, sync, meeting) {
         if (sync->points[point].gives)
-            gap.given = MAX(gap.given, sync->times[point]);
+            gap.given = MAX(gap.given, point_time(sync, point));
         else
-            gap.taken = MIN(gap.taken, sync->times[point]);
+            gap.taken = MIN(gap.taken, point_time(sync, point));
     }
     return gap;
 }
@@ -155,7 +153,7 @@ uint64_t count_violations(const struct sync *sync)
         struct gap gap = meeting_gap(sync, meeting);
         if (gap.taken < gap.given)
             for_each_point (point, sync, meeting)
-                count += !sync->points[point].gives && sync->times[point] < gap.given;
+                count += !sync->points[point].gives && point_time(sync, point) < gap.given;
     }
     return count;
 }

@@ -65,6 +65,7 @@ static struct weave_error *lift_trace(struct sync *sync)
 /* Sets `times` to what the streams will make of the points. */
 static uint64_t apply_curves(struct sync *sync)
 {
+    arrsetlen(sync->times, arrlenu(sync->points));
     scoped_array struct offset_curve *curves = NULL;
     for_each (process, sync->processes)
         arrput(curves, offset_curve(process->curve));
@@ -161,7 +162,8 @@ struct weave_error *sync_trace(struct trace *trace, const struct input_marks *ma
     TRY(lift_trace(&sync));
     for_each (process, sync.processes)
         TRY(curve_from_line(process));
-    if (apply_curves(&sync) > 0) {
+    /* Teams move as wholes unless they had violations. */
+    if (trace->violations_before && apply_curves(&sync)) {
         TRY(run_logical_clock(&sync));
         trace->violations_after = apply_curves(&sync);
     }
