@@ -57,6 +57,22 @@ add_project_arguments(
   '-DWEAVE_BINDIR="@0@"'.format(get_option('prefix') / get_option('bindir')),
   '-DWEAVE_LIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir')), language: 'c')
 
+# libpfm, which comes with PAPI, translates its names for sampling.
+papi = [dependency('papi', required: get_option('papi'), include_type: 'system'),
+        cc.find_library('pfm', has_headers: 'perfmon/pfmlib.h', required: get_option('papi'))]
+have_papi = papi[0].found() and papi[1].found()
+
+have_hsa = cc.has_header('hsa/hsa_ext_amd.h', required: get_option('hsa'))
+if have_hsa
+  add_project_arguments('-DHAVE_HSA', language: 'c')
+endif
+# With this function of glibc's, the compiler's unwinder is safe in a signal handler.
+have_unwinder = cc.has_header_symbol('dlfcn.h', '_dl_find_object', args: '-D_GNU_SOURCE',
+  required: get_option('unwinder'))
+if have_unwinder
+  add_project_arguments('-DHAVE_UNWINDER', language: 'c')
+endif
+
 includes = include_directories('include', 'src', 'schema', 'converters')
 
 subdir('schema')

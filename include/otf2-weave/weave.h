@@ -119,6 +119,11 @@ struct weave_record_options {
     const char *job;                             /* Tells this MPI job from others. */
     bool append;                                 /* Add to an earlier recording. */
     bool no_mpi;
+
+    bool hsa;                    /* Record HSA calls, kernels and copies. */
+    const char *const *counters; /* "A,B". Those that options->derive needs are added. */
+    const char *const *samples;  /* "EVENT@PERIOD" */
+    const char *plan;            /* A file. The command runs once for each of its passes. */
 };
 
 /* Runs the command, whose processes each write an archive under the directory `output`. `*status`

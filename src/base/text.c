@@ -49,3 +49,24 @@ char *texts_join(char *const *texts, const char *separator)
         end = stpcpy(stpcpy(end, text == texts ? "" : separator), *text);
     return joined;
 }
+
+char **text_split(const char *text, const char *separators)
+{
+    char **parts = NULL;
+    for (size_t length; *(text += strspn(text, separators)); text += length) {
+        length = strcspn(text, separators);
+        arrput(parts, memcpy(allocate(length + 1), text, length));
+    }
+    return parts;
+}
+
+char *text_escape(const char *text, const char *special)
+{
+    char *escaped = allocate(2 * strlen(text) + 1);
+    for (char *at = escaped; *text; text++) {
+        if (strchr(special, *text))
+            *at++ = '\\';
+        *at++ = *text;
+    }
+    return escaped;
+}

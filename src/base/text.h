@@ -47,3 +47,7 @@ void texts_free(char ***texts);
 
 /* The texts of an stb_ds array in a row. */
 char *texts_join(char *const *texts, const char *separator);
+/* The parts between any of the separators, but for empty ones, as an stb_ds array. */
+char **text_split(const char *text, const char *separators);
+/* With a backslash before each of the `special` letters. */
+char *text_escape(const char *text, const char *special);

@@ -1,5 +1,6 @@
 /* The lifetimes of HSA objects. */
 #include "analysis/leaks.h"
+#include "base/work.h"
 #include "check/checks.h"
 
 struct weave_error *check_lifetimes(struct faults *faults, const struct weave_options *options)
@@ -18,7 +19,9 @@ struct weave_error *check_lifetimes(struct faults *faults, const struct weave_op
     };
     const struct definitions *set = &faults->trace->definitions;
     scoped_array struct leak *leaks = NULL;
-    TRY(leaks_find(faults->trace, options, &leaks));
+    /* check_locations reports the files that cannot be read. */
+    weave_error_free(leaks_find(faults->trace, options, &leaks));
+    TRY(check_cancelled(options));
     for_each (leak, leaks) {
         const struct definition *region = definitions_get(set, SPACE_REGION, leak->region);
         scoped_free char *handle = text_format(leak->handle ? " %#" PRIx64 : "", leak->handle);

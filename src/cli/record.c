@@ -12,6 +12,14 @@ static const struct cli_option record_options[] = {
      "record only such functions, as in 'solve*' or 'file:grid.c';\nrepeatable"},
     {"exclude", 0, OPTION_LIST, &recording.exclude, "PATTERN",
      "do not record such functions; repeatable"},
+    {"hsa", 0, OPTION_FLAG, &recording.hsa, NULL,
+     "record the ROCm HSA runtime's calls, kernels and copies"},
+    {"counters", 0, OPTION_LIST, &recording.counters, "A,B",
+     "read perf events or PAPI counters at each enter and leave"},
+    {"sample", 0, OPTION_LIST, &recording.samples, "EVENT@PERIOD",
+     "take a call stack each PERIOD, as in task-clock@1ms or\npage-faults@100; repeatable"},
+    {"input", 'i', OPTION_TEXT, &recording.plan, "FILE",
+     "run COMMAND once for each pass of a plan in rocprof's text format"},
     {"no-mpi", 0, OPTION_FLAG, &recording.no_mpi, NULL, "do not load the MPI collector"},
     {"job", 0, OPTION_TEXT, &recording.job, "NAME",
      "tell this MPI job from others, where the launcher does not"},
@@ -51,7 +59,7 @@ const struct command record_command = {
         "records through <otf2-weave/collect.h>. 'merge DIR' joins the archives, also after\n"
         "a crash. Signals and the exit status pass through. For MPI:\n\n"
         "  mpirun -n 4 otf2-weave record -o run -- ./solver",
-    .options = {record_options},
+    .options = {record_options, derive_options},
     .min_operands = 1,
     .max_operands = ANY_NUMBER,
     .needs_output = true,

@@ -1,8 +1,10 @@
 #include "collect/code.h"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -56,6 +58,28 @@ static int search_object(struct dl_phdr_info *object, size_t size, void *context
     return false;
 }
 
+/* dl_iterate_phdr takes a lock, which a sample's handler must not. The loader maps a library's
+ * headers at its start. */
+static bool find_segment(const void *address, struct segment *segment)
+{
+#ifdef HAVE_UNWINDER
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return false;
+    const ElfW(Ehdr) *header = found.dlfo_map_start;
+    struct dl_phdr_info object = {found.dlfo_link_map->l_addr, found.dlfo_link_map->l_name,
+                                  (void *)getauxval(AT_PHDR), /* NOLINT(*-no-int-to-ptr) */
+                                  (ElfW(Half))getauxval(AT_PHNUM)};
+    if (memcmp(header, ELFMAG, SELFMAG) == 0) {
+        object.dlpi_phdr = (const void *)((const char *)header + header->e_phoff);
+        object.dlpi_phnum = header->e_phnum;
+    }
+    return search_object(&object, sizeof object, segment);
+#else
+    return dl_iterate_phdr(search_object, segment);
+#endif
+}
+
 /* The loader has no name for the program, and that of a library may be relative to a directory
  * that the process has left. The kernel knows both. */
 static void make_path_absolute(struct segment *segment)
@@ -74,7 +98,7 @@ static void make_path_absolute(struct segment *segment)
 static struct code_address locate(const void *address, struct segment *segment)
 {
     *segment = (struct segment){(uintptr_t)address, .path = "unknown"};
-    if (dl_iterate_phdr(search_object, segment) && segment->path[0] != '/')
+    if (find_segment(address, segment) && segment->path[0] != '/')
         make_path_absolute(segment);
     struct stat status;
     int64_t modified = stat(segment->path, &status) == 0 ? modification_time(&status) : 0;

@@ -65,6 +65,9 @@ struct location *weave_collector_location(const char *name, OTF2_LocationType ty
  * time may write to a location. NULL is ignored, and so is a parent's location in its child. */
 void weave_collector_write_to(struct location *location, const struct event *event);
 
+/* Completes a location early, and frees it. Ignores what weave_collector_write_to does. */
+void weave_collector_close(struct location *location);
+
 /* Hooks. Each may be NULL. */
 
 struct collector_hooks {

@@ -254,3 +254,11 @@ void weave_collector_write_to(struct location *location, const struct event *eve
         location_write(location, event, region_key(event->enter.region), event->time);
     location_release(location);
 }
+
+void weave_collector_close(struct location *location)
+{
+    if (!location || location->generation != generation)
+        return;
+    location_close(location);
+    location_free(location);
+}

@@ -34,3 +34,8 @@ collector = declare_dependency(link_with: collector_library,
 preload_source = files('preload.c')
 shared_library('otf2-weave-preload', preload_source, dependencies: collector,
   override_options: collector_options, install: true, install_rpath: '$ORIGIN')
+
+subdir('counters')
+if have_hsa
+  subdir('hsa')
+endif

@@ -26,7 +26,7 @@ static struct {
     _Atomic uint64_t next_pair;
     pthread_mutex_t lock;
     pid_t id;
-    char name[NAME_MAX / 2];
+    char name[NAME_MAX / 2], pass[32];
     char output[PATH_MAX - NAME_MAX], roster[PATH_MAX];
     char archive[PATH_MAX], journal[PATH_MAX + sizeof JOURNAL_SUFFIX];
 } process = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -187,8 +187,9 @@ static void define_process(void)
     struct utsname system;
     uname(&system);
     process.id = getpid();
-    char name[sizeof process.name + 16];
-    snprintf(name, sizeof name, "%.100s %d", program_invocation_short_name, process.id);
+    char name[sizeof process.name + 32];
+    snprintf(name, sizeof name, "%.100s %d%s%.20s", program_invocation_short_name, process.id,
+             *process.pass ? " " : "", process.pass);
     struct definition node = {DEF_SYSTEM_TREE_NODE, .system_tree_node.parent = UNDEFINED};
     node.system_tree_node.name = weave_collector_string(system.nodename);
     node.system_tree_node.class = weave_collector_string("node");
@@ -263,6 +264,8 @@ static void read_environment(const char *output)
     const char *name = getenv(NAME_VARIABLE), *roster = getenv(ROSTER_VARIABLE);
     const char *rank = launcher_rank();
     snprintf(process.output, sizeof process.output, "%s", output);
+    if (name)
+        snprintf(process.pass, sizeof process.pass, "[%.16s]", name);
     snprintf(process.roster, sizeof process.roster, "%s", roster ? roster : "");
     /* A search for traces passes over hidden directories. */
     const char *program = program_invocation_short_name;

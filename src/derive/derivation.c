@@ -224,12 +224,37 @@ double derived_value(const struct derivation *derivation, const struct derived_m
     return value;
 }
 
+static struct weave_error *resolve_without_trace(struct derivation *derivation,
+                                                 const struct weave_options *options)
+{
+    derivation_begin(derivation, NULL);
+    TRY(formulas_add_options(&derivation->formulas, options));
+    return derivation_resolve(derivation, NULL);
+}
+
+struct weave_error *derive_needed_formulas(const struct weave_options *options, char ***lines)
+{
+    scoped_derivation struct derivation derivation = {0};
+    TRY(resolve_without_trace(&derivation, options));
+    scoped_free bool *needed = allocate_array(bool, arrlenu(derivation.metrics));
+    for_each (metric, derivation.metrics)
+        if (metric->formula->origin == FORMULA_REQUIRED)
+            for_each (position, metric->metrics)
+                needed[*position] = true;
+    for_each (formula, derivation.formulas) {
+        if (!needed[formula - derivation.formulas])
+            continue;
+        arrput(*lines, text_format("%s=%s", formula->name, formula->expression));
+        for (char *at = arrlast(*lines); (at = strchr(at, '\n'));)
+            *at = ' ';
+    }
+    return NULL;
+}
+
 struct weave_error *derive_needed_counters(const struct weave_options *options, char ***names)
 {
     scoped_derivation struct derivation derivation = {0};
-    derivation_begin(&derivation, NULL);
-    TRY(formulas_add_options(&derivation.formulas, options));
-    TRY(derivation_resolve(&derivation, NULL));
+    TRY(resolve_without_trace(&derivation, options));
     for_each (metric, derivation.metrics) {
         if (metric->formula->origin != FORMULA_REQUIRED)
             continue;

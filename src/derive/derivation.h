@@ -63,3 +63,5 @@ double derived_value(const struct derivation *derivation, const struct derived_m
 /* Adds to an stb_ds array of texts the counters that must be recorded for options->derive, each
  * once. It needs no trace. */
 struct weave_error *derive_needed_counters(const struct weave_options *options, char ***names);
+/* The same for the formulas, as lines of FORMULAS_PROPERTY. */
+struct weave_error *derive_needed_formulas(const struct weave_options *options, char ***lines);

@@ -3,6 +3,23 @@
 #include "base/work.h"
 #include "store/statement.h"
 
+/* Those that `record` was given. Like a file's, they are left out if they cannot be computed. */
+static struct weave_error *read_recorded(const struct store *store, struct formula **formulas)
+{
+    scoped_statement struct statement rows = statement_new(
+        store, "SELECT DISTINCT value FROM input_property WHERE name = '" FORMULAS_PROPERTY "'");
+    while (statement_step(&rows)) {
+        scoped_texts char **lines = text_split(column_text(&rows, 0), "\n");
+        for_each (line, lines) {
+            char *expression = *line, *name = strsep(&expression, "=");
+            if (expression)
+                TRY(formulas_put(
+                    formulas, (struct formula){name, expression, NULL, FORMULA_FROM_FILE, true}));
+        }
+    }
+    return statement_error(&rows);
+}
+
 static struct weave_error *read_formulas(const struct store *store, struct formula **formulas)
 {
     scoped_statement struct statement rows =
@@ -44,6 +61,7 @@ struct weave_error *derivation_load(struct derivation *derivation, const struct 
                                     const struct weave_options *options)
 {
     derivation_begin(derivation, set);
+    TRY(read_recorded(store, &derivation->formulas));
     TRY(read_formulas(store, &derivation->formulas));
     if (options)
         TRY(formulas_add_options(&derivation->formulas, options));

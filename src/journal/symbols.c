@@ -23,6 +23,12 @@ void function_free(struct function *function)
 
 char *__cxa_demangle(const char *mangled, char *buffer, size_t *size, int *status);
 
+char *demangle(const char *symbol)
+{
+    char *name = text_starts_with(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, NULL) : NULL;
+    return name ? name : text_copy(symbol);
+}
+
 /* The code of a function or of a compilation unit. libdw searches its symbols linearly, and finds
  * no units in clang's output, so we keep both in order of address. */
 struct span {
@@ -145,9 +151,7 @@ struct function symbols_find(struct symbols *symbols, struct code_address code)
     if (!symbol)
         return unknown_function(code);
     struct function function = {.mangled_name = text_copy(symbol->name)};
-    if (text_starts_with(symbol->name, "_Z"))
-        function.name = __cxa_demangle(symbol->name, NULL, NULL, NULL);
-    function.name = function.name ? function.name : text_copy(symbol->name);
+    function.name = demangle(symbol->name);
     function.file = find_source(file, symbol->begin, &function.line);
     return function;
 }
@@ -164,6 +168,11 @@ void symbols_free(struct symbols *symbols)
 }
 
 #else
+
+char *demangle(const char *symbol)
+{
+    return text_copy(symbol);
+}
 
 struct function symbols_find(struct symbols *symbols, struct code_address code)
 {

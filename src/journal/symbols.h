@@ -28,3 +28,6 @@ struct symbols {
 struct function symbols_find(struct symbols *symbols, struct code_address code);
 void function_free(struct function *function);
 void symbols_free(struct symbols *symbols);
+
+/* A C++ symbol as the source has it, or a copy of any other. */
+char *demangle(const char *symbol);

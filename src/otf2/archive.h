@@ -14,6 +14,8 @@ struct property {
 
 /* Properties with this prefix are messages to our importer, and do not reach a merged trace. */
 #define OWN_PROPERTY_PREFIX "OTF2_WEAVE::"
+/* The derived metrics that a recording was made for: lines of "NAME=EXPRESSION". */
+#define FORMULAS_PROPERTY OWN_PROPERTY_PREFIX "FORMULAS"
 
 /* Whether a property promises that the trace has all events of some kind. */
 static inline bool is_promise(const char *name)

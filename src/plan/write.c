@@ -7,18 +7,10 @@
 #include "plan/plan.h"
 
 /* rocprof's reader knows no entities. Between quotes it takes all but '"' and '\' as it is. */
-static char *quoted_list(char *const *values)
+static char *escaped_list(char *const *values)
 {
     scoped_free char *list = texts_join(values, ",");
-    char *quoted = allocate(2 * strlen(list) + 3), *at = quoted;
-    *at++ = '"';
-    for (const char *letter = list; *letter; letter++) {
-        if (*letter == '"' || *letter == '\\')
-            *at++ = '\\';
-        *at++ = *letter;
-    }
-    *at = '"';
-    return quoted;
+    return text_escape(list, "\"\\");
 }
 
 char *pass_xml(const struct plan *plan, const struct pass *pass)
@@ -28,11 +20,11 @@ char *pass_xml(const struct plan *plan, const struct pass *pass)
         return text_format("<trace name=\"HSA\"><parameters api=\"%s\"></parameters></trace>\n",
                            values);
 
-    scoped_free char *range = quoted_list(plan->range);
-    scoped_free char *kernels = quoted_list(plan->kernels);
-    scoped_free char *gpus = quoted_list(plan->gpus);
-    scoped_free char *filters =
-        text_format("<metric range=%s kernel=%s gpu_index=%s></metric>", range, kernels, gpus);
+    scoped_free char *range = escaped_list(plan->range);
+    scoped_free char *kernels = escaped_list(plan->kernels);
+    scoped_free char *gpus = escaped_list(plan->gpus);
+    scoped_free char *filters = text_format(
+        "<metric range=\"%s\" kernel=\"%s\" gpu_index=\"%s\"></metric>", range, kernels, gpus);
     if (pass->kind == PASS_PMC)
         return text_format("%s\n<metric name=%s ></metric>\n", filters, values);
     return text_format("%s\n<trace name=\"SQTT\"><parameters %s ></parameters></trace>\n", filters,

@@ -38,6 +38,12 @@ void launch_set(struct launch *launch, const char *name, const char *value)
         arrput(launch->environment, text_format("%s=%s", name, value));
 }
 
+void launch_set_list(struct launch *launch, const char *name, char *const *list)
+{
+    scoped_free char *lines = list ? texts_join(list, "\n") : NULL;
+    launch_set(launch, name, lines);
+}
+
 void launch_append(struct launch *launch, const char *name, char separator, const char *value)
 {
     scoped_free char *before = take_variable(launch, name);
@@ -57,7 +63,7 @@ static struct weave_error *own_directory(char **directory)
     return NULL;
 }
 
-struct weave_error *find_collector(const char *folder, const char *name, char **path)
+struct weave_error *find_companion(const char *folder, const char *name, char **path)
 {
     scoped_free char *directory = NULL;
     TRY(own_directory(&directory));
@@ -65,13 +71,18 @@ struct weave_error *find_collector(const char *folder, const char *name, char **
     scoped_free char *installed = path_relative(WEAVE_BINDIR, WEAVE_LIBDIR);
     const char *places[] = {built, installed, "."};
     for (size_t i = 0; i < COUNT_OF(places); i++) {
-        scoped_free char *tried =
-            text_format("%s/%s/libotf2-weave-%s.so", directory, places[i], name);
+        scoped_free char *tried = text_format("%s/%s/%s", directory, places[i], name);
         if (path_exists(tried))
             return path_resolve(tried, path);
     }
-    return error_new(WEAVE_SYSTEM, "libotf2-weave-%s.so is not in %s/%s; install otf2-weave again",
-                     name, directory, installed);
+    return error_new(WEAVE_SYSTEM, "%s is not in %s/%s; install otf2-weave again", name, directory,
+                     installed);
+}
+
+struct weave_error *find_collector(const char *folder, const char *name, char **path)
+{
+    scoped_free char *file = text_format("libotf2-weave-%s.so", name);
+    return find_companion(folder, file, path);
 }
 
 struct weave_error *launch_preload(struct launch *launch, const char *folder, const char *name)

@@ -15,10 +15,14 @@ void launch_free(struct launch *launch);
 
 /* NULL removes the variable. */
 void launch_set(struct launch *launch, const char *name, const char *value);
+/* From an stb_ds array, with a line for each text. */
+void launch_set_list(struct launch *launch, const char *name, char *const *list);
 /* Adds to the end of a variable that is a list. */
 void launch_append(struct launch *launch, const char *name, char separator, const char *value);
 
-/* The path of libotf2-weave-NAME.so, which a build tree has in src/FOLDER. */
+/* The path of a file that is installed with the libraries, and that a build has in src/FOLDER. */
+struct weave_error *find_companion(const char *folder, const char *name, char **path);
+/* The same for libotf2-weave-NAME.so. */
 struct weave_error *find_collector(const char *folder, const char *name, char **path);
 /* Has that library loaded into the program, after those added before. */
 struct weave_error *launch_preload(struct launch *launch, const char *folder, const char *name);

@@ -3,9 +3,11 @@
 #include <unistd.h>
 
 #include "base/staging.h"
+#include "base/work.h"
 #include "import/import.h"
 #include "journal/environment.h"
 #include "journal/part.h"
+#include "record/measurement.h"
 #include "record/roster.h"
 
 /* Leaves room for the names of the collector's files. */
@@ -83,7 +85,6 @@ static struct weave_error *set_patterns(struct launch *launch, const char *varia
 static struct weave_error *prepare_launch(struct launch *launch,
                                           const struct weave_record_options *recording)
 {
-    launch_set(launch, NAME_VARIABLE, NULL);
     launch_set(launch, JOB_VARIABLE, recording->job);
     TRY(set_patterns(launch, INCLUDE_VARIABLE, recording->include));
     TRY(set_patterns(launch, EXCLUDE_VARIABLE, recording->exclude));
@@ -98,15 +99,57 @@ static struct weave_error *prepare_launch(struct launch *launch,
     return NULL;
 }
 
-static struct weave_error *run_recorded(struct launch *launch, const char *const *command,
-                                        const char *directory, const struct weave_options *options,
+struct recorder {
+    const char *const *command;
+    const char *output;
+    const struct weave_record_options *recording;
+    const struct weave_options *options;
+    char *directory; /* Resolved, once it is claimed. */
+};
+
+static void recorder_free(struct recorder *recorder)
+{
+    free(recorder->directory);
+}
+
+static struct weave_error *run_recorded(struct recorder *recorder,
+                                        const struct measurement *measurement,
                                         struct outcome *outcome)
 {
+    scoped_launch struct launch launch = launch_new();
     scoped_roster struct roster roster = {0};
-    launch_set(launch, OUTPUT_VARIABLE, directory);
-    TRY(roster_create(&roster, directory, launch));
-    TRY(launch_run(launch, command, outcome));
-    return roster_settle(&roster, outcome, options);
+    TRY(prepare_launch(&launch, recorder->recording));
+    if (!recorder->directory)
+        TRY(prepare_directory(recorder->output, recorder->recording, &recorder->directory));
+    launch_set(&launch, OUTPUT_VARIABLE, recorder->directory);
+    TRY(roster_create(&roster, recorder->directory, &launch));
+    TRY(measurement_apply(measurement, roster.directory, &launch));
+    TRY(launch_run(&launch, recorder->command, outcome));
+    measurement_review(measurement, roster.directory, recorder->options);
+    return roster_settle(&roster, outcome, recorder->options);
+}
+
+/* Each pass of a plan gets the same standard input, if that is a file. */
+static struct weave_error *run_all(struct recorder *recorder,
+                                   const struct measurement *measurements, int *status)
+{
+    off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    for_each (measurement, measurements) {
+        if (measurement->name) {
+            summary_line(recorder->options, "Running %s (%td of %td).", measurement->name,
+                         measurement - measurements + 1, arrlen(measurements));
+            lseek(STDIN_FILENO, input_start, SEEK_SET);
+        }
+        struct outcome outcome;
+        TRY(run_recorded(recorder, measurement, &outcome));
+        *status = outcome.status;
+        if ((outcome.status != 0 || outcome.interrupted) && measurement != &arrlast(measurements)) {
+            summary_line(recorder->options, "The program %s, so the other passes are not run.",
+                         outcome.interrupted ? "was interrupted" : "failed");
+            break;
+        }
+    }
+    return NULL;
 }
 
 struct weave_error *weave_record(const char *const *command, const char *output,
@@ -115,13 +158,10 @@ struct weave_error *weave_record(const char *const *command, const char *output,
 {
     if (!command || !command[0])
         return error_new(WEAVE_USAGE, "no command was given");
-    recording = recording ? recording : &(const struct weave_record_options){0};
-    scoped_launch struct launch launch = launch_new();
-    TRY(prepare_launch(&launch, recording));
-    scoped_free char *directory = NULL;
-    TRY(prepare_directory(output, recording, &directory));
-    struct outcome outcome;
-    TRY(run_recorded(&launch, command, directory, options_or_defaults(options), &outcome));
-    *status = outcome.status;
-    return NULL;
+    scoped(recorder_free) struct recorder recorder = {
+        command, output, recording ? recording : &(const struct weave_record_options){0},
+        options_or_defaults(options)};
+    scoped_measurements struct measurement *measurements = NULL;
+    TRY(measurements_new(recorder.recording, recorder.options, &measurements));
+    return run_all(&recorder, measurements, status);
 }

@@ -1,0 +1,207 @@
+/* The library that `record` preloads for --counters and --sample. It opens the counters of each
+ * thread, and gives their values at each Enter and Leave. */
+#include <errno.h>
+#include <pthread.h>
+
+#include "collect/counters/sampler.h"
+#include "collect/system.h"
+#include "journal/environment.h"
+#include "otf2/archive.h"
+
+/* A Metric event, with room for its rows of type and value. */
+struct reading {
+    struct event event;
+    uint64_t items[MAX_COUNTERS][2];
+};
+
+struct thread {
+    struct meters meters;
+    struct reading perf, papi;
+    bool has_failed;
+};
+
+static struct request request;
+static uint64_t thread_region;
+static THREAD_LOCAL struct thread *own;
+
+static void add_member(struct reading *reading, uint64_t *members, struct definition member)
+{
+    reading->items[reading->event.item_count][0] = member.metric_member.value_type;
+    members[reading->event.item_count++] = weave_collector_define(&member);
+}
+
+static void define_class(struct reading *reading, uint64_t *members)
+{
+    reading->event.kind = EVENT_METRIC;
+    reading->event.items = *reading->items;
+    if (reading->event.item_count)
+        reading->event.metric.metric = weave_collector_define(
+            &(struct definition){DEF_METRIC_CLASS, reading->event.item_count, members,
+                                 .metric_class = {.occurrence = OTF2_METRIC_SYNCHRONOUS_STRICT,
+                                                  .recorder_kind = OTF2_RECORDER_KIND_CPU}});
+}
+
+static struct definition member_of(const char *name, const char *description, const char *unit)
+{
+    return (struct definition){DEF_METRIC_MEMBER,
+                               .metric_member = {.name = weave_collector_string(name),
+                                                 .description = weave_collector_string(description),
+                                                 .type = OTF2_METRIC_TYPE_OTHER,
+                                                 .mode = OTF2_METRIC_ACCUMULATED_START,
+                                                 .value_type = OTF2_TYPE_UINT64,
+                                                 .base = OTF2_BASE_DECIMAL,
+                                                 .unit = weave_collector_string(unit)}};
+}
+
+static void define_readings(struct thread *thread, enum papi_share share)
+{
+    static const OTF2_Type types[] = {[PAPI_SIGNED] = OTF2_TYPE_INT64,
+                                      [PAPI_UNSIGNED] = OTF2_TYPE_UINT64,
+                                      [PAPI_REAL] = OTF2_TYPE_DOUBLE};
+    uint64_t members[MAX_COUNTERS];
+    for_each (event, request.counted)
+        add_member(&thread->perf, members,
+                   member_of(event->name, "A perf event", perf_is_clock(event) ? "ns" : "#"));
+    define_class(&thread->perf, members);
+
+    for_each (counter, request.through_papi) {
+        const struct papi_description *about = &counter->description;
+        struct definition member =
+            member_of(counter->name, about->text, *about->unit ? about->unit : "#");
+        member.metric_member.type = OTF2_METRIC_TYPE_PAPI;
+        member.metric_member.value_type = types[about->type];
+        if (about->is_level)
+            member.metric_member.mode = OTF2_METRIC_ABSOLUTE_POINT;
+        if (share_includes(share, counter))
+            add_member(&thread->papi, members, member);
+    }
+    define_class(&thread->papi, members);
+}
+
+static const struct event *deliver(struct reading *reading, const uint64_t *values, bool was_read)
+{
+    if (!was_read) {
+        weave_collector_warn("a thread's counters can no longer be read; has the program closed "
+                             "their descriptors?");
+        own->has_failed = true;
+        return NULL;
+    }
+    for (size_t i = 0; i < reading->event.item_count; i++)
+        reading->items[i][1] = values[i];
+    return &reading->event;
+}
+
+static void restore_errno(const int *saved)
+{
+    errno = *saved;
+}
+#define KEEP_ERRNO scoped(restore_errno) __attribute__((unused)) int errno_ = errno
+
+static const struct event *measure_perf(void)
+{
+    if (!own || own->has_failed || !own->meters.counted_count)
+        return NULL;
+    KEEP_ERRNO;
+    uint64_t values[MAX_COUNTERS] = {0};
+    bool was_read = true;
+    for (size_t i = 0; i < own->meters.counted_count; i++)
+        was_read &= perf_read(own->meters.counted[i], &values[i]);
+    return deliver(&own->perf, values, was_read);
+}
+
+static const struct event *measure_papi(void)
+{
+    if (!own || own->has_failed || !own->meters.papi.count)
+        return NULL;
+    KEEP_ERRNO;
+    uint64_t values[MAX_COUNTERS];
+    return deliver(&own->papi, values, papi_read(&own->meters.papi, values));
+}
+
+static void release(void)
+{
+    sampler_stop();
+    scoped_free struct thread *thread = steal(own);
+    if (thread)
+        meters_close(&thread->meters);
+}
+
+/* Of thousands of threads, each may fail for want of descriptors. */
+static void warn_once(struct weave_error *error)
+{
+    static atomic_flag warned;
+    if (!atomic_flag_test_and_set(&warned))
+        weave_collector_warn("%s; some threads go without counters", weave_error_message(error));
+    weave_error_free(error);
+}
+
+static void acquire(enum papi_share share)
+{
+    KEEP_ERRNO;
+    struct thread *thread = allocate(sizeof *thread);
+    define_readings(thread, share);
+    struct weave_error *error = meters_open(&thread->meters, &request, share);
+    own = thread;
+    if (error || (error = sampler_start(&thread->meters))) {
+        warn_once(error);
+        release();
+    }
+}
+
+/* A region around each thread gives totals, even for a program that has no other. */
+static void begin_thread(void)
+{
+    static atomic_flag begun;
+    acquire(atomic_flag_test_and_set(&begun) ? SHARE_THREAD : SHARE_ALL);
+    weave_collector_enter(thread_region);
+}
+
+static void end_thread(void)
+{
+    sampler_stop();
+    weave_collector_leave(thread_region);
+    release();
+}
+
+/* The child's descriptors stand for the parent's counters. They may be closed, but not stopped. */
+static void restart_in_child(void)
+{
+    if (!own)
+        return;
+    sampler_forget();
+    own->meters.papi = (struct papi_counters){0};
+    release();
+    acquire(SHARE_NONE);
+}
+
+static void pass_on_formulas(void)
+{
+    const char *formulas = getenv(FORMULAS_VARIABLE);
+    if (formulas)
+        weave_collector_property(FORMULAS_PROPERTY, formulas);
+}
+
+__attribute__((constructor)) static void start(void)
+{
+    static struct collector_hooks thread_hooks = {begin_thread, end_thread};
+    static const struct collector_hooks papi_hooks = {.measure = measure_papi};
+    if (!weave_collector_active())
+        return;
+    KEEP_ERRNO;
+    struct weave_error *error = request_read(&request);
+    if (error) {
+        warn_once(error);
+        return;
+    }
+    pass_on_formulas();
+    thread_region = !request.counter_names
+                        ? UNDEFINED
+                        : weave_collector_region("thread", OTF2_REGION_ROLE_ARTIFICIAL,
+                                                 OTF2_PARADIGM_MEASUREMENT_SYSTEM);
+    sampler_prepare(&request);
+    pthread_atfork(NULL, NULL, restart_in_child);
+    if (request.through_papi)
+        weave_collector_add_hooks(&papi_hooks);
+    thread_hooks.measure = request.counted ? measure_perf : NULL;
+    weave_collector_add_hooks(&thread_hooks);
+}

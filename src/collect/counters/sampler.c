@@ -1,0 +1,196 @@
+/* The kernel notes each overflow in its event's ring and signals the thread. The signal only says
+ * that there is something to look for: two overflows may come as one, and the rings tell which.
+ *
+ * SIGURG does no harm where it outlives us, as across an exec, and cannot overflow a queue. */
+#include "collect/counters/sampler.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "collect/counters/stack.h"
+#include "collect/system.h"
+
+enum { SAMPLE_SIGNAL = SIGURG, RING_PAGES = 2 };
+
+struct sampler {
+    const struct meters *meters;
+    struct perf_event_mmap_page *rings[MAX_SAMPLED];
+    struct stack stack;
+};
+
+static const struct request *request;
+static uint64_t generators[MAX_SAMPLED];
+static struct sigaction program_action;
+static THREAD_LOCAL struct sampler *_Atomic own;
+
+static size_t ring_size(void)
+{
+    return RING_PAGES * (size_t)getpagesize();
+}
+
+/* Empties a ring. Every record is a whole number of words, and a sample is only its header. */
+static uint64_t take_overflows(struct perf_event_mmap_page *ring)
+{
+    const uint8_t *data = (const uint8_t *)ring + ring->data_offset;
+    uint64_t count = 0, head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
+    struct perf_event_header header;
+    for (uint64_t at = ring->data_tail; at < head; at += header.size) {
+        memcpy(&header, data + at % ring->data_size, sizeof header);
+        uint64_t more = header.type == PERF_RECORD_SAMPLE;
+        if (header.type == PERF_RECORD_LOST)
+            memcpy(&more, data + (at + 2 * sizeof more) % ring->data_size, sizeof more);
+        count += more;
+    }
+    __atomic_store_n(&ring->data_tail, head, __ATOMIC_RELEASE);
+    return count;
+}
+
+/* Our own page faults and instructions are kept out of the counts. The clocks run on, like the
+ * trace's own time. */
+static void switch_counters(const struct meters *meters, unsigned long action)
+{
+    for (size_t i = 0; i < meters->counted_count; i++)
+        if (!perf_is_clock(&request->counted[i]))
+            ioctl(meters->counted[i], action, 0);
+    for (size_t i = 0; i < meters->sampled_count; i++)
+        if (!perf_is_clock(&request->sampled[i]))
+            ioctl(meters->sampled[i], action, 0);
+}
+
+/* Not inlined, so that its stack is touched only once the counters are off. */
+__attribute__((noinline)) static void take_samples(struct sampler *sampler)
+{
+    struct event sample = {.kind = EVENT_CALLING_CONTEXT_SAMPLE};
+    bool unwound = false;
+    for (size_t i = 0; i < sampler->meters->sampled_count; i++) {
+        for (uint64_t count = take_overflows(sampler->rings[i]); count > 0; count--) {
+            sample.calling_context_sample.unwind_distance =
+                unwound ? 0 : stack_update(&sampler->stack);
+            sample.calling_context_sample.calling_context = stack_context(&sampler->stack);
+            sample.calling_context_sample.interrupt_generator = generators[i];
+            weave_collector_write_sample(&sample);
+            unwound = true;
+        }
+    }
+}
+
+static void pass_to_program(int number, siginfo_t *information, void *context)
+{
+    if (program_action.sa_handler == SIG_DFL || program_action.sa_handler == SIG_IGN)
+        return;
+    if (program_action.sa_flags & SA_SIGINFO)
+        program_action.sa_sigaction(number, information, context);
+    else
+        program_action.sa_handler(number);
+}
+
+static void on_signal(int number, siginfo_t *information, void *context)
+{
+    int saved_errno = errno;
+    struct sampler *sampler = own;
+    if (sampler) {
+        switch_counters(sampler->meters, PERF_EVENT_IOC_DISABLE);
+        take_samples(sampler);
+        switch_counters(sampler->meters, PERF_EVENT_IOC_ENABLE);
+    }
+    errno = saved_errno;
+    if (information->si_code != POLL_IN)
+        pass_to_program(number, information, context);
+}
+
+void sampler_prepare(const struct request *asked)
+{
+    request = asked;
+    if (!request->sampled)
+        return;
+    for_each (event, request->sampled) {
+        bool is_clock = perf_is_clock(event);
+        generators[event - request->sampled] = weave_collector_define(&(struct definition){
+            DEF_INTERRUPT_GENERATOR,
+            .interrupt_generator = {.name = weave_collector_string(event->name),
+                                    .mode = is_clock ? OTF2_INTERRUPT_GENERATOR_MODE_TIME
+                                                     : OTF2_INTERRUPT_GENERATOR_MODE_COUNT,
+                                    .base = OTF2_BASE_DECIMAL,
+                                    .exponent = is_clock ? -9 : 0,
+                                    .period = event->period}});
+    }
+    stack_prepare();
+    /* A handler of the program's that jumped out of ours would leave the counters off. */
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+    sigfillset(&action.sa_mask);
+    sigaction(SAMPLE_SIGNAL, &action, &program_action);
+}
+
+static struct weave_error *connect_event(int descriptor, struct perf_event_mmap_page **ring)
+{
+    void *memory = mmap(NULL, ring_size(), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (memory == MAP_FAILED)
+        return error_from_errno("cannot map a perf event's ring");
+    *ring = memory;
+    if (fcntl(descriptor, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, gettid()}) != 0 ||
+        fcntl(descriptor, F_SETSIG, SAMPLE_SIGNAL) != 0 || fcntl(descriptor, F_SETFL, O_ASYNC) != 0)
+        return error_from_errno("cannot have a perf event signal its thread");
+    return NULL;
+}
+
+static void free_sampler(struct sampler **sampler)
+{
+    for (size_t i = 0; *sampler && i < MAX_SAMPLED && (*sampler)->rings[i]; i++)
+        munmap((*sampler)->rings[i], ring_size());
+    free(*sampler);
+}
+
+struct weave_error *sampler_start(const struct meters *meters)
+{
+    if (!request->sampled)
+        return NULL;
+    scoped(free_sampler) struct sampler *sampler = allocate(sizeof *sampler);
+    sampler->meters = meters;
+    for (size_t i = 0; i < meters->sampled_count; i++)
+        TRY(connect_event(meters->sampled[i], &sampler->rings[i]));
+    own = steal(sampler);
+
+    /* Worker threads are often started with all signals blocked. */
+    sigset_t ours;
+    sigemptyset(&ours);
+    sigaddset(&ours, SAMPLE_SIGNAL);
+    pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
+    for (size_t i = 0; i < meters->sampled_count; i++)
+        ioctl(meters->sampled[i], PERF_EVENT_IOC_ENABLE, 0);
+    return NULL;
+}
+
+static bool signal_reaches_us(void)
+{
+    sigset_t blocked;
+    struct sigaction action;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    sigaction(SAMPLE_SIGNAL, NULL, &action);
+    return action.sa_sigaction == on_signal && !sigismember(&blocked, SAMPLE_SIGNAL);
+}
+
+void sampler_stop(void)
+{
+    scoped(free_sampler) struct sampler *sampler = atomic_exchange(&own, NULL);
+    if (!sampler)
+        return;
+    for (size_t i = 0; i < sampler->meters->sampled_count; i++)
+        ioctl(sampler->meters->sampled[i], PERF_EVENT_IOC_DISABLE, 0);
+    uint64_t missed = 0;
+    for (size_t i = 0; i < sampler->meters->sampled_count; i++)
+        missed += take_overflows(sampler->rings[i]);
+    if (missed && !signal_reaches_us())
+        weave_collector_warn("thread %d has lost at least %" PRIu64 " sample%s, since the program "
+                             "blocks SIGURG or handles it itself",
+                             gettid(), missed, plural(missed));
+}
+
+/* A child does not inherit the rings. */
+void sampler_forget(void)
+{
+    free(atomic_exchange(&own, NULL));
+}
