@@ -1,0 +1,48 @@
+/* Plays a runtime of another version: other-layout ROOT_MAJOR MAJOR AMD_SLOTS SLOT...
+ * It loads the tool, and then calls the given slots of the AMD table. */
+#include <dlfcn.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { CORE_SLOTS = 125, HEADER_SIZE = 16 };
+
+/* Any call of the runtime's can be made as this one, on the machines that ROCm runs on. */
+typedef int call(long, long, long, long, long, long, long, long, long, long);
+
+struct table {
+    uint32_t major, size, step, reserved;
+    call *slots[CORE_SLOTS];
+};
+
+static int succeed(long a, long b, long c, long d, long e, long f, long g, long h, long i, long j)
+{
+    return 0;
+}
+
+static struct table table_of(long major, long slots)
+{
+    struct table table = {(uint32_t)major, (uint32_t)(HEADER_SIZE + slots * sizeof(call *))};
+    for (long slot = 0; slot < slots; slot++)
+        table.slots[slot] = succeed;
+    return table;
+}
+
+int main(int count, char **arguments)
+{
+    long major = strtol(arguments[2], NULL, 10);
+    struct table core = table_of(major, CORE_SLOTS);
+    struct table amd = table_of(major, strtol(arguments[3], NULL, 10));
+    struct {
+        uint32_t major, size, step, reserved;
+        struct table *tables[4];
+    } root = {(uint32_t)strtol(arguments[1], NULL, 10), sizeof root, .tables = {&core, &amd}};
+
+    bool (*load)(void *, uint64_t, uint64_t, void *) =
+        dlsym(dlopen(getenv("HSA_TOOLS_LIB"), RTLD_NOW), "OnLoad");
+    puts(load(&root, root.major, 0, NULL) ? "loaded" : "declined");
+    for (int i = 4; i < count; i++)
+        amd.slots[strtol(arguments[i], NULL, 10)](0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+    return 0;
+}
