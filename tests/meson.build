@@ -36,6 +36,8 @@ subdir('collect')
 subdir('shape')
 subdir('derive')
 subdir('report')
+subdir('hsa')
+subdir('counters')
 subdir('fuzz')
 subdir('bench')
 

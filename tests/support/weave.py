@@ -1,5 +1,6 @@
 """Runs the command, and the tools that judge its output."""
 
+import json
 import os
 import sqlite3
 import subprocess
@@ -39,6 +40,12 @@ def select(store, sql, *parameters):
     """Rows from a store, through Python's SQLite and no code of ours."""
     with closing(sqlite3.connect(store)) as database, database:
         return database.execute(sql, parameters).fetchall()
+
+
+def query(source, sql, *options, **keywords):
+    """Rows from the command, which also has the tables of events."""
+    text = weave("query", source, sql, "--format", "json", *options, **keywords).stdout
+    return [tuple(row.values()) for row in json.loads(text)]
 
 
 def assert_valid(anchor):
