@@ -23,4 +23,5 @@ def skip_if_forbidden(result):
 def totals(metric, source="run", region="measured"):
     """A counter's total in a region, for each thread."""
     return [total for total, in query(source, f"""
-        SELECT total FROM profile_counters WHERE metric = '{metric}' AND name = '{region}'""")]
+        SELECT total FROM profile_counters JOIN regions ON id = region
+        WHERE metric = '{metric}' AND regions.name = '{region}' AND paradigm != 'SAMPLING'""")]

@@ -173,6 +173,22 @@ static void flood(void)
     exit(0);
 }
 
+/* Fills the queue behind a barrier that this thread opens only afterwards. */
+static void gated(void)
+{
+    hsa_queue_t *queue = gpu_queue(&gpu);
+    hsa_signal_t gate = new_signal(1), done = new_signal(queue->size - 1);
+    union {
+        hsa_barrier_and_packet_t barrier;
+        hsa_kernel_dispatch_packet_t packet;
+    } first = {{HSA_PACKET_TYPE_BARRIER_AND, .dep_signal = {gate}}};
+    submit(queue, first.packet);
+    for (uint32_t i = 1; i < queue->size; i++)
+        submit(queue, gpu_kernel(&gpu, "assemble", 1, done));
+    hsa_signal_store_screlease(gate, 0);
+    await(done);
+}
+
 /* Two kernels at once in one queue, and one that is still running at the end. */
 static void overlap_in_queue(void)
 {
@@ -195,7 +211,7 @@ int main(int count, char **arguments)
     } scenarios[] = {
 #define SCENARIO(name) {#name, name}
         SCENARIO(clean),     SCENARIO(leak_each_kind), SCENARIO(restart), SCENARIO(shut_down_too_often),
-        SCENARIO(own_times), SCENARIO(chained_copies), SCENARIO(flood),   SCENARIO(overlap_in_queue),
+        SCENARIO(own_times), SCENARIO(chained_copies), SCENARIO(flood), SCENARIO(gated),   SCENARIO(overlap_in_queue),
     };
     gpu_open(&gpu, code_object = arguments[1]);
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)

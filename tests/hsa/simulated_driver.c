@@ -64,7 +64,7 @@ HSAKMT_STATUS hsaKmtAcquireSystemProperties(HsaSystemProperties *system)
 HSAKMT_STATUS hsaKmtGetNodeProperties(HSAuint32 node, HsaNodeProperties *properties)
 {
     static const HsaNodeProperties nodes[] = {
-        {.NumCPUCores = 2, .NumMemoryBanks = 1, .NumIOLinks = 1},
+        {.NumCPUCores = 2, .NumMemoryBanks = 1, .NumCaches = 1, .NumIOLinks = 1},
         {.NumFComputeCores = 4,
          .NumMemoryBanks = 3,
          .NumIOLinks = 1,
@@ -92,6 +92,13 @@ HSAKMT_STATUS hsaKmtGetNodeMemoryProperties(HSAuint32 node, HSAuint32 count,
         {HSA_HEAPTYPE_GPU_SCRATCH, .SizeInBytes = GIB, .VirtualBaseAddress = UINT64_C(2) << 48},
     };
     memcpy(banks, all + node, count * sizeof *banks);
+    return HSAKMT_STATUS_SUCCESS;
+}
+
+HSAKMT_STATUS hsaKmtGetNodeCacheProperties(HSAuint32 node, HSAuint32 processor, HSAuint32 count,
+                                           HsaCacheProperties *cache)
+{
+    *cache = (HsaCacheProperties){.CacheLevel = 1, .CacheSize = 32, .CacheType.ui32.Data = 1};
     return HSAKMT_STATUS_SUCCESS;
 }
 

@@ -113,9 +113,10 @@ def test_kernels_that_overlap_in_one_queue(kernels):
     assert "Queue 0: 1 operation had not finished" in message
 
 
-def test_a_full_queue_and_no_shut_down(kernels):
-    record("scenarios", kernels, "flood")
-    assert [row[:2] for row in on_device()] == [("Queue 0", "assemble")] * 2000
+@pytest.mark.parametrize("scenario, count", [("flood", 2000), ("gated", 63)])
+def test_a_full_queue(kernels, scenario, count):
+    record("scenarios", kernels, scenario, timeout=60)
+    assert [row[:2] for row in on_device()] == [("Queue 0", "assemble")] * count
 
 
 def test_the_program_still_gets_its_own_times(kernels):

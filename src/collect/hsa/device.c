@@ -22,7 +22,7 @@ static void drain_at_exit(void)
     if (owner != getpid())
         return;
     LOCK_DEVICE;
-    tracks_drain(false);
+    tracks_drain();
 }
 
 void device_start(void)
@@ -47,5 +47,5 @@ void device_stop(void)
         return;
     LOCK_DEVICE;
     owner = 0;
-    tracks_drain(true);
+    tracks_stop();
 }

@@ -53,6 +53,29 @@ uint64_t device_clock_convert(uint64_t ticks);
 /* Counts a dispatch. Returns its kernel's region, or UNDEFINED if the filters leave it out. */
 uint64_t kernel_dispatched(uint64_t kernel_object, const struct agent *agent, uint64_t *number);
 
+/* throttle.c, which takes the lock when it needs it */
+
+enum { MAX_PACKETS_AT_ONCE = 3 };
+
+union packet {
+    hsa_kernel_dispatch_packet_t kernel;
+    hsa_barrier_and_packet_t barrier;
+};
+
+struct throttle {
+    hsa_queue_t *queue;
+    hsa_signal_t progress; /* Goes down by one at each marker. None if there is no need. */
+    uint64_t written, markers;
+};
+
+extern bool runtime_needs_throttle;
+
+void throttle_start(struct throttle *throttle, hsa_queue_t *queue);
+void throttle_stop(struct throttle *throttle);
+/* Writes what the program's packet `index` has become. `packets` has room for one more. */
+void throttle_write(struct throttle *throttle, union packet *packets, uint64_t count,
+                    uint64_t index, packet_writer *write);
+
 /* tracks.c */
 
 enum { MAX_OPERATION_ATTRIBUTES = 3 };
@@ -86,6 +109,8 @@ void operation_free(struct operation *operation);
 /* The signal is about to get times that do not come from an operation of ours. */
 void forget_times(hsa_signal_t original);
 
-/* Writes what has finished on all tracks. With `closing`, closes them and lets go of all signals.
- */
-void tracks_drain(bool closing);
+/* These concern all tracks. The first writes what has finished; the second also tells of the rest;
+ * and the last closes them, and lets go of all signals. */
+void tracks_poll(void);
+void tracks_drain(void);
+void tracks_stop(void);

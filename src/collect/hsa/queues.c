@@ -4,6 +4,7 @@
 struct queue {
     struct agent *agent;
     struct track *track;
+    struct throttle throttle;
 };
 
 static struct {
@@ -50,21 +51,21 @@ static hsa_signal_t substitute(const struct queue *queue,
 
 /* A barrier behind the kernel completes the program's signal. If the host did that, a later
  * packet's signal could come first. */
-static void pass_packets(const void *packets, uint64_t count, uint64_t index, void *queue,
+static void pass_packets(const void *packets, uint64_t count, uint64_t index, void *context,
                          packet_writer *write)
 {
+    struct queue *queue = context;
     for (const hsa_kernel_dispatch_packet_t *packet = packets; count > 0; packet++, count--) {
-        struct {
-            hsa_kernel_dispatch_packet_t kernel;
-            hsa_barrier_and_packet_t barrier;
-        } pair = {*packet,
-                  {HSA_PACKET_TYPE_BARRIER_AND | 1 << HSA_PACKET_HEADER_BARRIER,
-                   .completion_signal = packet->completion_signal}};
-        pair.kernel.completion_signal = substitute(queue, packet);
-        if (pair.kernel.completion_signal.handle)
-            write(&pair, packet->completion_signal.handle ? 2 : 1);
-        else
-            write(packet, 1);
+        union packet passed[MAX_PACKETS_AT_ONCE] = {{*packet}};
+        uint64_t passed_count = 1;
+        hsa_signal_t ours = substitute(queue, packet);
+        if (ours.handle)
+            passed[0].kernel.completion_signal = ours;
+        if (ours.handle && packet->completion_signal.handle)
+            passed[passed_count++].barrier = (hsa_barrier_and_packet_t){
+                HSA_PACKET_TYPE_BARRIER_AND | 1 << HSA_PACKET_HEADER_BARRIER,
+                .completion_signal = packet->completion_signal};
+        throttle_write(&queue->throttle, passed, passed_count, index++, write);
     }
 }
 
@@ -74,6 +75,7 @@ static struct queue *add_queue(hsa_queue_t *handle, struct agent *agent)
     scoped_free char *name = text_format("Queue %u", agent->queue_count++);
     struct queue *queue = allocate(sizeof *queue);
     *queue = (struct queue){agent, track_new(agent, name, true)};
+    throttle_start(&queue->throttle, handle);
     hmput(queues, handle, queue);
     return queue;
 }
@@ -114,8 +116,10 @@ static hsa_status_t destroy(hsa_queue_t *handle)
     scoped_free struct queue *queue = take_queue(handle);
     hsa_status_t status = runtime.hsa_queue_destroy(handle);
     LOCK_DEVICE;
-    if (queue)
+    if (queue) {
         track_close(queue->track);
+        throttle_stop(&queue->throttle);
+    }
     return status;
 }
 

@@ -7,6 +7,7 @@
 #include "journal/environment.h"
 
 union hsa_functions inner, runtime;
+bool runtime_needs_throttle;
 
 struct api_table {
     uint32_t major, size, step, reserved;
@@ -164,6 +165,7 @@ bool OnLoad(struct root_table *root, uint64_t version, uint64_t failures, const 
     inner = runtime;
     inner.hsa_init = init;
     inner.hsa_shut_down = shut_down;
+    runtime_needs_throttle = root->major < 3;
     device_start();
 
     choose_calls();

@@ -136,7 +136,7 @@ static void retire_finished(struct track *track, bool in_order)
     }
 }
 
-static bool on_completion(hsa_signal_value_t value, void *context);
+static bool on_completion(hsa_signal_value_t value, void *track);
 
 /* The handler gets the track, since it may run long after its operation was retired. */
 static void watch(struct operation *operation)
@@ -148,12 +148,16 @@ static void watch(struct operation *operation)
                                          on_completion, operation->track);
 }
 
-static bool on_completion(hsa_signal_value_t value, void *context)
+static void advance(struct track *track)
 {
-    struct track *track = context;
-    LOCK_DEVICE;
     retire_finished(track, track->of_kernels);
     watch(track->first);
+}
+
+static bool on_completion(hsa_signal_value_t value, void *track)
+{
+    LOCK_DEVICE;
+    advance(track);
     return false;
 }
 
@@ -197,19 +201,27 @@ void track_close(struct track *track)
             arrdelswap(open_tracks, i);
 }
 
-void tracks_drain(bool closing)
+void tracks_poll(void)
 {
-    while (closing && arrlen(open_tracks))
-        track_close(arrlast(open_tracks));
+    for_each (track, open_tracks)
+        advance(*track);
+}
+
+void tracks_drain(void)
+{
     for_each (track, open_tracks) {
-        retire_finished(*track, false);
+        advance(*track);
         report_unfinished(*track);
-        watch((*track)->first);
     }
-    while (closing && arrlen(spare_signals))
+}
+
+void tracks_stop(void)
+{
+    while (arrlen(open_tracks))
+        track_close(arrlast(open_tracks));
+    while (arrlen(spare_signals))
         runtime.hsa_signal_destroy(arrpop(spare_signals));
-    if (closing)
-        hmfree(kept_times);
+    hmfree(kept_times);
 }
 
 /* The program's own questions about times. */
