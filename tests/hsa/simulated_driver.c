@@ -96,9 +96,10 @@ HSAKMT_STATUS hsaKmtGetNodeMemoryProperties(HSAuint32 node, HSAuint32 count,
 }
 
 HSAKMT_STATUS hsaKmtGetNodeCacheProperties(HSAuint32 node, HSAuint32 processor, HSAuint32 count,
-                                           HsaCacheProperties *cache)
+                                           HsaCacheProperties *caches)
 {
-    *cache = (HsaCacheProperties){.CacheLevel = 1, .CacheSize = 32, .CacheType.ui32.Data = 1};
+    for (HSAuint32 i = 0; i < count; i++)
+        caches[i] = (HsaCacheProperties){.CacheLevel = 1, .CacheSize = 32, .CacheType.ui32 = {.Data = 1, .CPU = 1}};
     return HSAKMT_STATUS_SUCCESS;
 }
 

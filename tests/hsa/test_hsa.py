@@ -132,6 +132,9 @@ def test_copies_that_depend_on_each_other(kernels):
     result = record("scenarios", kernels, "chained_copies")
     assert result.stdout == "data\n" and result.stderr == "Recorded 1 process.\n"
     assert [row[:2] for row in on_device()] == [("Copy host to host", "Copy host to host")] * 2
+    assert query("run", """SELECT json_extract(attributes, '$."hsa.size"') FROM events
+                           WHERE name = 'Copy host to host' AND kind = 'Enter'""") == [(50,), (5,)]
+    assert all(duration > 0 for *_, duration in on_device())
     assert leaks() == []
 
 

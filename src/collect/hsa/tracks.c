@@ -1,4 +1,6 @@
 /* Operations from their submission to their events. */
+#include <hsa/amd_hsa_signal.h>
+
 #include "collect/hsa/device.h"
 
 /* Two operations in a row can seem to overlap by this much, as the runtime adjusts its own clock.
@@ -69,13 +71,17 @@ void forget_times(hsa_signal_t original)
 static time_span span_of(const struct operation *operation)
 {
     time_span span = {0};
-    hsa_amd_profiling_async_copy_time_t copy = {0};
-    if (operation->track->of_kernels)
+    if (operation->track->of_kernels) {
         runtime.hsa_amd_profiling_get_dispatch_time(operation->track->agent->handle,
                                                     operation->signal, &span);
-    else if (runtime.hsa_amd_profiling_get_async_copy_time(operation->signal, &copy) == 0)
-        span = (time_span){copy.start, copy.end};
-    return span;
+        return span;
+    }
+    hsa_amd_profiling_async_copy_time_t copy;
+    if (runtime.hsa_amd_profiling_get_async_copy_time(operation->signal, &copy) == 0)
+        return (time_span){copy.start, copy.end};
+    /* ROCm 5.2 times a copy between CPUs, and then refuses to tell. */
+    const amd_signal_t *signal = (void *)operation->signal.handle; /* NOLINT(*-no-int-to-ptr) */
+    return (time_span){signal->start_ts, signal->end_ts};
 }
 
 static struct lane *free_lane(struct track *track, uint64_t time)
