@@ -154,7 +154,7 @@ static struct weave_error *recover_location(struct recovery *recovery,
 static char *describe_ending(const struct journal_header *header)
 {
     int detail = (int)header->ending_detail;
-    switch (header->ending) {
+    switch ((enum ending)header->ending) {
     case ENDING_STOPPED:
         return text_format("was not recorded to its end (%s); the recording stopped",
                            strerror(detail));

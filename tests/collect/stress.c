@@ -63,7 +63,8 @@ static void *linger(void *unused)
 
 int main(void)
 {
-    signal(SIGPROF, take_sample);
+    sigaction(SIGPROF, &(struct sigaction){.sa_handler = take_sample, .sa_flags = SA_RESTART},
+              NULL);
     setitimer(ITIMER_PROF, &(struct itimerval){{0, 1000}, {0, 1000}}, NULL);
     pthread_t threads[WORKERS];
     for (int wave = 0; wave < WAVES; wave++) {
