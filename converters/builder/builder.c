@@ -8,8 +8,9 @@ enum { MIN_BUDGET = 1 << 18, MAX_BUDGET = 1 << 22, TOTAL_BUDGET = 1 << 25 };
 
 struct sorter builder_sorter(const struct builder *builder)
 {
-    size_t share = TOTAL_BUDGET / thread_count(builder->options);
-    return (struct sorter){builder->spill_path, MAX(MIN_BUDGET, MIN(MAX_BUDGET, share))};
+    unsigned threads = thread_count(builder->options);
+    size_t budget = MAX(MIN_BUDGET, MIN(MAX_BUDGET, TOTAL_BUDGET / threads));
+    return (struct sorter){builder->spill_path, budget, {.at_once = threads == 1}};
 }
 
 void builder_begin(struct builder *builder, const char *anchor_path,

@@ -51,11 +51,10 @@ static void merge_sort(struct sort_entry *entries, size_t count, struct sort_ent
         *entries++ = right < end && key_before(&right->key, &left->key) ? *right++ : *left++;
 }
 
-static void sort_entries(struct sorter *sorter)
+static void sort_entries(struct sorter *sorter, struct sort_entry *entries)
 {
-    size_t count = arrlenu(sorter->entries);
-    arrsetcap(sorter->scratch, count / 2 * sizeof *sorter->entries);
-    merge_sort(sorter->entries, count, (struct sort_entry *)sorter->scratch);
+    arrsetcap(sorter->scratch, arrlenu(entries) / 2 * sizeof *entries);
+    merge_sort(entries, arrlenu(entries), (struct sort_entry *)sorter->scratch);
 }
 
 static struct weave_error *open_spill(struct sorter *sorter)
@@ -68,14 +67,13 @@ static struct weave_error *open_spill(struct sorter *sorter)
     return NULL;
 }
 
-static struct weave_error *write_run(struct sorter *sorter)
+static struct weave_error *write_run(void *context)
 {
-    if (!sorter->spill.path)
-        TRY(open_spill(sorter));
-    sort_entries(sorter);
+    struct sorter *sorter = context;
+    sort_entries(sorter, sorter->full.entries);
     struct sort_run run = {.offset = sorter->spilled};
-    for_each (entry, sorter->entries) {
-        const struct sorted *record = (const void *)(sorter->records + entry->offset);
+    for_each (entry, sorter->full.entries) {
+        const struct sorted *record = (const void *)(sorter->full.records + entry->offset);
         chars_append(&sorter->scratch, (struct chars){(char *)record, record_size(record->size)});
         size_t size = arrlenu(sorter->scratch);
         if (size < WRITE_SIZE && entry + 1 < entry_end)
@@ -89,22 +87,36 @@ static struct weave_error *write_run(struct sorter *sorter)
     return NULL;
 }
 
-static void spill(struct sorter *sorter)
+static struct weave_error *start_spill(struct sorter *sorter)
 {
-    if (!sorter->error)
-        sorter->error = write_run(sorter);
-    array_clear(sorter->records);
-    array_clear(sorter->entries);
+    TRY(errand_wait(&sorter->spilling));
+    if (!sorter->spill.path)
+        TRY(open_spill(sorter));
+    struct sort_buffer written = sorter->full;
+    sorter->full = sorter->filling;
+    sorter->filling = written;
+    errand_start(&sorter->spilling, write_run, sorter);
+    return NULL;
 }
 
 void *sorter_add(struct sorter *sorter, struct sort_key key, size_t size)
 {
-    if (unlikely(arrlenu(sorter->records) >= sorter->budget))
-        spill(sorter);
-    arrput(sorter->entries, ((struct sort_entry){key, arrlenu(sorter->records)}));
-    struct sorted *record = (void *)arraddnptr(sorter->records, record_size(size));
+    struct sort_buffer *buffer = &sorter->filling;
+    if (unlikely(arrlenu(buffer->records) >= sorter->budget)) {
+        sorter->error = sorter->error ? sorter->error : start_spill(sorter);
+        array_clear(buffer->records);
+        array_clear(buffer->entries);
+    }
+    arrput(buffer->entries, ((struct sort_entry){key, arrlenu(buffer->records)}));
+    struct sorted *record = (void *)arraddnptr(buffer->records, record_size(size));
     *record = (struct sorted){key, size};
     return record->data;
+}
+
+static void buffer_free(struct sort_buffer *buffer)
+{
+    arrfree(buffer->records);
+    arrfree(buffer->entries);
 }
 
 static const struct sorted *first_record(const struct sort_run *run)
@@ -154,9 +166,10 @@ static void sift_down(struct sort_run *heap, size_t at)
 
 static struct weave_error *begin_merge(struct sorter *sorter)
 {
-    TRY(write_run(sorter));
-    arrfree(sorter->records);
-    arrfree(sorter->entries);
+    TRY(start_spill(sorter));
+    TRY(errand_wait(&sorter->spilling));
+    buffer_free(&sorter->filling);
+    buffer_free(&sorter->full);
     for_each (run, sorter->runs)
         TRY(load_record(sorter, run));
     for (size_t i = arrlenu(sorter->runs) / 2; i-- > 0;)
@@ -184,22 +197,25 @@ const struct sorted *sorter_next(struct sorter *sorter)
     sorter->reading = true;
     if (sorter->error)
         return NULL;
-    if (arrlen(sorter->runs)) {
-        sorter->error = first ? begin_merge(sorter) : advance_merge(sorter);
+    if (sorter->spill.path) {
+        if (first || arrlen(sorter->runs))
+            sorter->error = first ? begin_merge(sorter) : advance_merge(sorter);
         return !sorter->error && arrlen(sorter->runs) ? first_record(sorter->runs) : NULL;
     }
+    const struct sort_buffer *buffer = &sorter->filling;
     if (first)
-        sort_entries(sorter);
-    if (sorter->next_entry == arrlenu(sorter->entries))
+        sort_entries(sorter, buffer->entries);
+    if (sorter->next_entry == arrlenu(buffer->entries))
         return NULL;
-    return (const void *)(sorter->records + sorter->entries[sorter->next_entry++].offset);
+    return (const void *)(buffer->records + buffer->entries[sorter->next_entry++].offset);
 }
 
 void sorter_free(struct sorter *sorter)
 {
-    arrfree(sorter->records);
+    weave_error_free(errand_wait(&sorter->spilling));
+    buffer_free(&sorter->filling);
+    buffer_free(&sorter->full);
     arrfree(sorter->scratch);
-    arrfree(sorter->entries);
     for_each (run, sorter->runs)
         arrfree(run->buffer);
     arrfree(sorter->runs);

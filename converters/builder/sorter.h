@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/file.h"
+#include "builder/errand.h"
 
 struct sort_key {
     uint64_t group;
@@ -16,20 +17,31 @@ struct sorted {
     uint64_t data[];
 };
 
+/* The pointers are stb_ds arrays. */
+struct sort_buffer {
+    char *records;
+    struct sort_entry *entries;
+};
+
 struct sorter {
     /* Set by the caller. */
-    const char *spill_path; /* Exists only for a moment, so sorters of one thread can share it. */
-    size_t budget;          /* In bytes. */
+    const char
+        *spill_path; /* Exists only for a moment, so the sorters of one caller can share it. */
+    size_t budget;   /* Of one buffer, in bytes. */
+    struct errand spilling;
 
-    /* Private. The pointers are stb_ds arrays. */
-    char *records, *scratch;
-    struct sort_entry *entries;
+    /* Private. */
+    struct sort_buffer filling;
     size_t next_entry;
-    struct file spill;
-    uint64_t spilled;
-    struct sort_run *runs; /* While reading, a heap. */
     bool reading;
     struct weave_error *error;
+
+    /* The errand's, while it runs. */
+    struct sort_buffer full;
+    char *scratch;
+    struct file spill;
+    uint64_t spilled;
+    struct sort_run *runs; /* An stb_ds array; while reading, a heap. */
 };
 
 #define scoped_sorter scoped(sorter_free)

@@ -53,6 +53,9 @@ static void take_arguments(struct builder *builder, const struct chrome_event *e
         else
             builder_text_attribute(builder, argument->name, argument->text);
     }
+    if (unlikely(event->members[MEMBER_TTS].size) && !chars_are(event->members[MEMBER_PH], "E") &&
+        parse_decimal(event->members[MEMBER_TTS], '.', &number))
+        builder_number_attribute(builder, CHARS("thread time (us)"), number);
     if (unlikely(event->members[MEMBER_TDUR].size) &&
         parse_decimal(event->members[MEMBER_TDUR], '.', &number))
         builder_number_attribute(builder, CHARS("thread duration (us)"), number);

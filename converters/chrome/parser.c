@@ -1,11 +1,20 @@
 #include "chrome/parser.h"
 
-#include <stdio.h>
 #include <yajl/yajl_parse.h>
 
+#include "base/work.h"
+#include "chrome/batch.h"
 #include "reading/blocks.h"
 
-enum { MAX_NESTING = 256, MAX_METADATA_NESTING = 3, MAX_EVENT_SIZE = 64 << 20 };
+enum {
+    MAX_NESTING = 256,
+    MAX_NAME_SIZE = 4096,
+    MAX_METADATA_NESTING = 3,
+    MAX_EVENT_SIZE = 64 << 20,
+    BATCH_SIZE = 1 << 20
+};
+
+static const char too_large[] = "an event or a text exceeds the limit of 64 MiB";
 
 /* What the parser is in. */
 enum place {
@@ -23,18 +32,7 @@ enum place {
 /* The keys of an event that hold no text. */
 enum { KEY_ARGS = MEMBER_COUNT, KEY_ID2, KEY_OTHER };
 
-/* A part of `texts`, which moves as it grows. */
-struct piece {
-    uint32_t offset, size;
-};
-
-struct piece_pair {
-    struct piece name, text;
-    enum json_type type;
-};
-
 struct parser {
-    const struct chrome_reader *reader;
     struct level {
         enum place place;
         size_t prefix; /* How much of `name` its members share. */
@@ -42,64 +40,61 @@ struct parser {
     bool saw_events;
     struct weave_error *error;
 
+    yajl_handle yajl;
+    struct blocks blocks;
+    uint64_t unquoted; /* The bytes since the last block with a quote: yajl holds a text whole. */
     unsigned key;
     char *name; /* Of the argument or the metadata at hand. */
-    char *texts;
-    struct piece members[MEMBER_COUNT];
-    struct piece_pair *arguments;
-    struct chrome_event event;
-    uint64_t quiet_bytes; /* About how many have passed since the last event or metadata. */
-    yajl_handle yajl;
+    struct parsed_event event;
+    struct batch batch;
+
+    /* Another thread's, so not in the cache line of what changes with each token. */
+    _Alignas(64) struct batch delivered;
+    struct errand delivery;
 };
 
-static struct piece keep(struct parser *parser, struct chars text)
+ALWAYS_INLINE void add_argument(struct parser *parser, struct chars text, enum json_type type)
 {
-    struct piece piece = {(uint32_t)arrlenu(parser->texts), (uint32_t)text.size};
-    chars_append(&parser->texts, text);
-    return piece;
-}
-
-static struct chars kept(const struct parser *parser, struct piece piece)
-{
-    return (struct chars){parser->texts + piece.offset, piece.size};
-}
-
-static void add_argument(struct parser *parser, struct chars text, enum json_type type)
-{
-    struct piece_pair *argument = arraddnptr(parser->arguments, 1);
-    argument->name = keep(parser, chars_in(parser->name));
-    argument->text = keep(parser, text);
+    struct parsed_argument *argument = arraddnptr(parser->batch.arguments, 1);
+    argument->name = batch_keep(&parser->batch, chars_in(parser->name));
+    argument->text = batch_keep(&parser->batch, text);
     argument->type = type;
 }
 
-/* Continues the text of an array. */
-static void spell(struct parser *parser, struct chars text, bool quoted)
+static size_t batch_size(const struct batch *batch)
 {
-    char last = arrlast(parser->texts);
-    if (last != '[' && last != '{' && last != ':')
-        arrput(parser->texts, ',');
-    if (!quoted) {
-        chars_append(&parser->texts, text);
-        return;
-    }
-    arrput(parser->texts, '"');
-    for (size_t i = 0; i < text.size; i++) {
-        char character = text.at[i], escape[8];
-        if ((unsigned char)character < ' ') {
-            snprintf(escape, sizeof escape, "\\u%04x", character);
-            chars_append(&parser->texts, chars_of(escape));
-            continue;
-        }
-        if (character == '"' || character == '\\')
-            arrput(parser->texts, '\\');
-        arrput(parser->texts, character);
-    }
-    arrput(parser->texts, '"');
+    return arrlenu(batch->texts) + arrlenu(batch->arguments) * sizeof *batch->arguments +
+           arrlenu(batch->events) * sizeof *batch->events;
+}
+
+static uint64_t current_offset(const struct parser *parser)
+{
+    return parser->blocks.offset + yajl_get_bytes_consumed(parser->yajl);
+}
+
+static struct weave_error *hand_over(struct parser *parser)
+{
+    TRY(errand_wait(&parser->delivery));
+    batch_move(&parser->delivered, &parser->batch);
+    errand_start(&parser->delivery, batch_deliver, &parser->delivered);
+    return NULL;
+}
+
+static int end_event(struct parser *parser, bool metadata)
+{
+    parser->event.argument_end = (uint32_t)arrlenu(parser->batch.arguments);
+    parser->event.metadata = metadata;
+    parser->event.offset = current_offset(parser);
+    arrput(parser->batch.events, parser->event);
+    memset(parser->event.members, 0, sizeof parser->event.members);
+    if (batch_size(&parser->batch) >= BATCH_SIZE)
+        parser->error = hand_over(parser);
+    return !parser->error;
 }
 
 static int fail(struct parser *parser, enum weave_code code, const char *cause)
 {
-    parser->error = error_new(code, "%s", cause);
+    parser->error = error_new(code, "byte %" PRIu64 ": %s", current_offset(parser), cause);
     return false;
 }
 
@@ -110,19 +105,18 @@ ALWAYS_INLINE int on_scalar(struct parser *parser, struct chars text, enum json_
     case IN_EVENT:
     case IN_ID:
         if (parser->key < MEMBER_COUNT)
-            parser->members[parser->key] = keep(parser, text);
+            parser->event.members[parser->key] = batch_keep(&parser->batch, text);
         break;
     case IN_ARGUMENTS:
         add_argument(parser, text, type);
         break;
     case IN_ARRAY:
-        spell(parser, text, quoted);
+        batch_spell(&parser->batch, text, quoted);
         break;
     case IN_TRACE:
     case IN_METADATA:
-        parser->reader->on_metadata(parser->reader->context,
-                                    (struct argument){chars_in(parser->name), text, type});
-        break;
+        add_argument(parser, text, type);
+        return end_event(parser, true);
     case IN_EVENTS:
         return fail(parser, WEAVE_INVALID, "an event is not a JSON object");
     default:
@@ -178,12 +172,14 @@ static int on_key(void *context, const unsigned char *text, size_t size)
     if (place == IN_EVENT || place == IN_ID) {
         parser->key = event_key(key);
     } else if (place == IN_ARRAY) {
-        spell(parser, key, true);
-        arrput(parser->texts, ':');
+        batch_spell(&parser->batch, key, true);
+        arrput(parser->batch.texts, ':');
     } else if (place != IN_IGNORED) {
         /* Each name repeats those of the objects around it, so a small file could make many. */
-        if (arrlenu(parser->texts) > 2 * MAX_EVENT_SIZE)
-            return fail(parser, WEAVE_LIMIT, "an event's arguments exceed the limit of 128 MiB");
+        if (unlikely(arrlenu(parser->batch.texts) > MAX_EVENT_SIZE))
+            return fail(parser, WEAVE_LIMIT, too_large);
+        if (unlikely(parser->level->prefix > MAX_NAME_SIZE))
+            return fail(parser, WEAVE_LIMIT, "the names of nested objects exceed 4 KiB");
         arrsetlen(parser->name, parser->level->prefix);
         if (parser->level->prefix)
             arrput(parser->name, '.');
@@ -228,7 +224,7 @@ ALWAYS_INLINE int on_open(struct parser *parser, bool array)
         chars_append(&parser->name, array ? CHARS("args") : CHARS(""));
     }
     if (outer == IN_ARRAY)
-        spell(parser, array ? CHARS("[") : CHARS("{"), false);
+        batch_spell(&parser->batch, array ? CHARS("[") : CHARS("{"), false);
     else if (place == IN_ARRAY)
         add_argument(parser, CHARS("["), JSON_TEXT);
     parser->saw_events |= place == IN_EVENTS;
@@ -236,34 +232,17 @@ ALWAYS_INLINE int on_open(struct parser *parser, bool array)
     return true;
 }
 
-static int end_event(struct parser *parser)
-{
-    struct chrome_event *event = &parser->event;
-    for (size_t i = 0; i < MEMBER_COUNT; i++)
-        event->members[i] = kept(parser, parser->members[i]);
-    array_clear(event->arguments);
-    for_each (pair, parser->arguments)
-        arrput(event->arguments,
-               ((struct argument){kept(parser, pair->name), kept(parser, pair->text), pair->type}));
-    parser->error = parser->reader->on_event(parser->reader->context, event);
-    memset(parser->members, 0, sizeof parser->members);
-    array_clear(parser->arguments);
-    array_clear(parser->texts);
-    parser->quiet_bytes = 0;
-    return !parser->error;
-}
-
 ALWAYS_INLINE int on_close(struct parser *parser, char bracket)
 {
     enum place place = parser->level--->place;
     if (place == IN_ARRAY) {
-        arrput(parser->texts, bracket);
-        struct piece *text = &arrlast(parser->arguments).text;
-        text->size = (uint32_t)arrlenu(parser->texts) - text->offset;
+        arrput(parser->batch.texts, bracket);
+        struct piece *text = &arrlast(parser->batch.arguments).text;
+        text->size = (uint32_t)arrlenu(parser->batch.texts) - text->offset;
     } else if (place == IN_METADATA) {
         arrsetlen(parser->name, parser->level[1].prefix);
     }
-    return place != IN_EVENT || end_event(parser);
+    return place != IN_EVENT || end_event(parser, false);
 }
 
 static int on_object(void *parser)
@@ -288,10 +267,11 @@ static int on_array_end(void *parser)
 
 static void parser_free(struct parser *parser)
 {
+    weave_error_free(errand_wait(&parser->delivery));
+    batch_free(&parser->batch);
+    batch_free(&parser->delivered);
     arrfree(parser->name);
-    arrfree(parser->texts);
-    arrfree(parser->arguments);
-    arrfree(parser->event.arguments);
+    blocks_close(&parser->blocks);
     yajl_free(parser->yajl);
 }
 
@@ -299,7 +279,8 @@ static struct weave_error *syntax_error(struct parser *parser)
 {
     unsigned char *message = yajl_get_error(parser->yajl, false, NULL, 0);
     struct chars cause = chars_trimmed(chars_of((char *)message));
-    struct weave_error *error = error_new(WEAVE_INVALID, "malformed JSON: %.*s", SHOWN(cause));
+    struct weave_error *error = error_new(WEAVE_INVALID, "byte %" PRIu64 ": malformed JSON: %.*s",
+                                          current_offset(parser), SHOWN(cause));
     yajl_free_error(parser->yajl, message);
     return error;
 }
@@ -312,24 +293,37 @@ static bool may_end(const struct parser *parser)
 }
 
 /* Tracers that put a comma after each event close the array all the same, and Chrome lets them. */
-static bool only_closes_array(const struct parser *parser, struct blocks *blocks, size_t consumed)
+static bool only_closes_array(const struct parser *parser)
 {
-    struct chars rest = chars_trimmed(chars_after(blocks->block, consumed - (consumed > 0)));
+    size_t consumed = MIN(yajl_get_bytes_consumed(parser->yajl), parser->blocks.block.size);
+    struct chars rest = chars_trimmed(chars_after(parser->blocks.block, consumed - (consumed > 0)));
     return parser->level->place == IN_EVENTS && may_end(parser) && chars_are(rest, "]");
 }
 
-static struct weave_error *parse_block(struct parser *parser, struct blocks *blocks)
+static struct weave_error *parse_block(struct parser *parser)
 {
-    struct chars block = blocks->block;
+    struct chars block = parser->blocks.block;
     yajl_status status = yajl_parse(parser->yajl, (const unsigned char *)block.at, block.size);
-    size_t consumed = MIN(yajl_get_bytes_consumed(parser->yajl), block.size);
-    parser->quiet_bytes += parser->level->place >= IN_EVENT && parser->saw_events ? block.size : 0;
-    struct weave_error *error = parser->error;
-    if (status == yajl_status_error && !only_closes_array(parser, blocks, consumed))
-        error = syntax_error(parser);
-    else if (!error && arrlen(parser->texts) && parser->quiet_bytes > MAX_EVENT_SIZE)
-        error = error_new(WEAVE_LIMIT, "an event exceeds the limit of 64 MiB");
-    return error_wrap(error, "%s: byte %" PRIu64, blocks->path, blocks->offset + consumed);
+    if (status == yajl_status_error && !only_closes_array(parser))
+        return syntax_error(parser);
+    parser->unquoted = memchr(block.at, '"', block.size) ? 0 : parser->unquoted + block.size;
+    if (!parser->error && MAX(batch_size(&parser->batch), parser->unquoted) > MAX_EVENT_SIZE)
+        fail(parser, WEAVE_LIMIT, too_large);
+    return steal(parser->error);
+}
+
+static struct weave_error *parse_file(struct parser *parser, const char *path)
+{
+    TRY(blocks_open(&parser->blocks, path));
+    while (parser->blocks.block.size) {
+        TRY(error_wrap(parse_block(parser), "%s", path));
+        TRY(check_cancelled(parser->batch.reader->builder->options));
+        TRY(blocks_next(&parser->blocks));
+    }
+    if (!may_end(parser))
+        return error_new(WEAVE_INVALID, "%s: byte %" PRIu64 ": the JSON is cut short", path,
+                         parser->blocks.offset);
+    return parser->saw_events ? NULL : error_new(WEAVE_INVALID, "%s: no array 'traceEvents'", path);
 }
 
 struct weave_error *chrome_parse(const char *path, const struct chrome_reader *reader)
@@ -337,23 +331,17 @@ struct weave_error *chrome_parse(const char *path, const struct chrome_reader *r
     static const yajl_callbacks callbacks = {on_null,       on_boolean, NULL,        NULL,
                                              on_number,     on_string,  on_object,   on_key,
                                              on_object_end, on_array,   on_array_end};
-    scoped(parser_free) struct parser parser = {reader};
+    scoped(parser_free) struct parser parser = {.batch = {reader},
+                                                .delivered = {reader},
+                                                .delivery.at_once =
+                                                    thread_count(reader->builder->options) == 1};
     parser.level = parser.levels;
-    arrsetcap(parser.texts, BLOCK_SIZE);
     parser.yajl = yajl_alloc(&callbacks, NULL, &parser);
     yajl_config(parser.yajl, yajl_dont_validate_strings, 1);
 
-    scoped_blocks struct blocks blocks = {0};
-    TRY(blocks_open(&blocks, path));
-    while (blocks.block.size) {
-        TRY(parse_block(&parser, &blocks));
-        TRY(error_wrap(builder_status(reader->builder), "%s", path));
-        TRY(blocks_next(&blocks));
-    }
-    if (!may_end(&parser))
-        return error_new(WEAVE_INVALID, "%s: byte %" PRIu64 ": the JSON is cut short", path,
-                         blocks.offset);
-    return parser.saw_events ? NULL : error_new(WEAVE_INVALID, "%s: no array 'traceEvents'", path);
+    struct weave_error *later = parse_file(&parser, path);
+    TRY(error_first(error_wrap(errand_wait(&parser.delivery), "%s", path), later));
+    return error_wrap(batch_deliver(&parser.batch), "%s", path);
 }
 
 bool is_chrome_trace(const char *path, struct chars head)

@@ -38,6 +38,7 @@ struct chrome_event {
     struct argument *arguments;         /* An stb_ds array. */
 };
 
+/* Its functions are called in the order of the file, one at a time, in any thread. */
 struct chrome_reader {
     struct builder *builder;
     void *context;

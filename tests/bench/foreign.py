@@ -64,7 +64,7 @@ def kineto(path, megabytes):
     with open(path, "w") as file:
         file.write('{"schemaVersion": 1, "distributedInfo": {"rank": 0}, "traceEvents": [')
         for part in kineto_operators, kineto_launch:
-            for step in range(megabytes * 515):
+            for step in range(megabytes * 530):
                 file.write(part(step, 4458676522690655 + 40000 * step, choose))
         file.write('{}], "baseTimeNanoseconds": 1711964646000000000}')
 
