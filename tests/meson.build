@@ -25,6 +25,7 @@ unit_tests = []
 python_tests = []
 subdir('unit')
 subdir('merge')
+subdir('convert')
 subdir('scale')
 subdir('sql')
 subdir('product')

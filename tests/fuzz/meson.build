@@ -1,6 +1,9 @@
 # The target NAME is fuzz_NAME.c, with the number of mutations that the tests run. Its seeds are the
 # files in seeds/NAME. With -Dfuzzer=true it is a libFuzzer program instead: see scripts/fuzz.
 fuzz_targets = {
+  'chrome': 600,
+  'perf': 400,
+  'rocprof': 600,
   'archive': 1000,
   'events': 3000,
   'store': 80,

@@ -1,0 +1,92 @@
+"""What PyTorch's profiler adds to Chrome's format."""
+
+import otf2
+import pytest
+from converting import Converted, chrome, event
+
+BASE = 1_711_964_646_000_000_000
+ALL_REDUCE = "ncclDevKernel_AllReduce_Sum_f32_RING_LL(ncclDevComm*)"
+
+
+def launch(id, ts, name="cudaLaunchKernel"):
+    return event("X", name, ts, 2, cat="cuda_runtime", args={"correlation": id})
+
+
+def kernel(id, ts, dur=3, name="gemm", **arguments):
+    return event("X", name, ts, dur, cat="kernel", tid=7, args={"correlation": id, **arguments})
+
+
+def rank(number, *events, **metadata):
+    return chrome(*events, path=f"rank{number}.json", schemaVersion=1,
+                  distributedInfo={"rank": number, "world_size": 2}, **metadata)
+
+
+def test_a_gpu_is_an_accelerator_of_its_process_even_with_the_same_pid():
+    trace = Converted(rank(1, kernel(5, 10), launch(5, 0),
+                           event("X", "PyTorch Profiler (0)", 0, 20, pid="Spans", tid="Profiler"),
+                           host_name="node9", deviceProperties=[{"name": "A"}, {"name": "H100"}]))
+    stream, thread, profiler = trace.definitions.locations
+    assert (stream.name, stream.type) == ("stream 7", otf2.LocationType.ACCELERATOR_STREAM)
+    assert thread.group is profiler.group and thread.group.name == "rank 1 (process 1)"
+    assert stream.group.location_group_type == otf2.LocationGroupType.ACCELERATOR
+    assert stream.group.creating_location_group is thread.group
+    device, host = stream.group.system_tree_parent, thread.group.system_tree_parent
+    assert (device.name, device.parent, host.name, host.class_name) == ("GPU 1", host, "node9", "node")
+    assert trace.select("SELECT value FROM properties WHERE name = 'model'") == [("H100",)]
+
+
+def test_launches_are_tied_by_correlation_within_each_input():
+    flows = [event("s", "ac2g", 0, id=5, cat="ac2g"), event("f", "ac2g", 10, id=5, cat="ac2g", tid=7)]
+    trace = Converted(
+        rank(0, launch(5, 0), kernel(5, 10), *flows, launch(6, 3, "cudaGetDevice"), kernel(4, 1)),
+        rank(1, launch(5, 0, "cudaGraphLaunch"), kernel(5, 20, name="a"), kernel(5, 21, name="b")))
+    assert [message[1:] for message in trace.messages] == [
+        ("cudaLaunchKernel", 0, "gemm", 10000), ("cudaGraphLaunch", 0, "a", 20000),
+        ("cudaGraphLaunch", 0, "b", 21000)]
+    assert not trace.findings
+
+
+def test_kernels_nest_in_annotations_but_not_in_each_other():
+    trace = Converted(rank(0, kernel(1, 1, 9, "long"), kernel(2, 2, 1, "short"),
+                           event("X", "step", 0, 20, cat="gpu_user_annotation", tid=7)))
+    assert [(call.location, call.name, call.depth) for call in trace.calls] == [
+        ("stream 7", "step", 0), ("stream 7", "long", 1), ("stream 7 (lane 2)", "short", 0)]
+
+
+def test_ranks_are_placed_by_their_base_times():
+    trace = Converted(rank(0, kernel(1, 5.001), baseTimeNanoseconds=BASE),
+                      rank(1, kernel(1, 1), baseTimeNanoseconds=BASE + 7000),
+                      rank(2, kernel(1, BASE // 1000 + 9)))
+    assert [call.start for call in trace.calls] == [0, 2999, 3999]
+    assert trace.select("SELECT realtime_ns FROM timeline") == [(BASE + 5001,)]
+
+
+@pytest.mark.parametrize("name, arguments, role", [
+    (ALL_REDUCE, {}, "COLL_ALL2ALL"),
+    ("ncclKernel_ReduceScatter_RING_LL_Sum_float()", {}, "COLL_ALL2ALL"),
+    ("ncclKernel_Reduce_RING_LL_Sum_float()", {}, "COLL_ALL2ONE"),
+    ("ncclKernel_Broadcast_RING_LL_Sum_int8_t()", {}, "COLL_ONE2ALL"),
+    ("ncclKernel_SendRecv_RING_SIMPLE_Sum_int8_t()", {}, "POINT2POINT"),
+    ("rccl_main_kernel()", {"Collective name": "_allgather_base"}, "COLL_ALL2ALL"),
+    (ALL_REDUCE, {"Collective name": "barrier"}, "BARRIER"),
+    (ALL_REDUCE, {"Group size": 1}, "COLL_OTHER"),
+    ("my_all_reduce", {}, "FUNCTION")])
+def test_roles_of_kernels(name, arguments, role):
+    region = Converted(rank(0, kernel(1, 0, name=name, **arguments))).region(name)
+    assert region.region_role == getattr(otf2.RegionRole, role)
+    assert region.paradigm == otf2.Paradigm.CUDA
+
+
+def test_amd_gpus_have_the_hip_paradigm():
+    trace = Converted(rank(0, kernel(1, 5), launch(1, 0, "hipLaunchKernel")))
+    assert trace.region("gemm").paradigm == otf2.Paradigm.HIP
+
+
+def test_collectives_line_up_ranks_whose_clocks_disagree():
+    def steps(number, skew):
+        kernels = [kernel(i, 1000 * i + skew + 40 * number, 100 - 40 * number, ALL_REDUCE)
+                   for i in range(1, 20)]
+        return rank(number, *kernels, host_name=f"node{number}", baseTimeNanoseconds=BASE)
+    inputs = steps(0, 0), steps(1, 2500)
+    assert len({call.end for call in Converted(*inputs).calls}) == 38
+    assert len({call.end for call in Converted("--sync", *inputs).calls}) == 19

@@ -1,0 +1,50 @@
+/* For the converters' targets: a file is refused, or becomes an archive whose events are in order
+ * and nest. */
+#pragma once
+
+#include "converter.h"
+#include "fuzz.h"
+#include "otf2/archive.h"
+#include "otf2/event_reader.h"
+
+static inline void require_nesting(const char *anchor_path, uint64_t location, size_t chunk_size)
+{
+    scoped_free char *path = archive_location_path(anchor_path, location, "evt");
+    scoped_event_reader struct event_reader reader = {0};
+    fuzz_require(event_reader_open(&reader, path, chunk_size));
+    scoped_array uint64_t *stack = NULL;
+    uint64_t time = 0;
+    for (struct event event; event_reader_next(&reader, &event); time = event.time) {
+        if (event.kind == EVENT_ENTER)
+            arrput(stack, event.enter.region);
+        if (event.time < time ||
+            (event.kind == EVENT_LEAVE && (!arrlen(stack) || arrpop(stack) != event.leave.region)))
+            abort();
+    }
+    fuzz_require(event_reader_error(&reader));
+    if (arrlen(stack))
+        abort();
+}
+
+static inline void fuzz_conversion(const char *format, const uint8_t *data, size_t size)
+{
+    scoped_temporary char *directory = fuzz_directory();
+    scoped_texts char **paths = NULL;
+    arrput(paths, fuzz_save(directory, "input", data, size));
+    const char *no_trace;
+    weave_error_free(recognise_file(&(struct trace_file){*paths}, &no_trace));
+
+    scoped_free char *anchor_path = path_join(directory, "traces.otf2");
+    struct weave_error *error =
+        converter_named(format)->convert(paths, anchor_path, &(struct weave_options){.threads = 1});
+    if (error) {
+        weave_error_free(error);
+        return;
+    }
+    scoped_anchor struct anchor anchor = {0};
+    scoped_definitions struct definitions definitions = {0};
+    scoped_findings struct finding *findings = NULL;
+    fuzz_require(archive_read(anchor_path, &anchor, &definitions, &findings));
+    for_each (location, definitions.lists[SPACE_LOCATION])
+        require_nesting(anchor_path, location->id, anchor.event_chunk_size);
+}
