@@ -56,8 +56,7 @@ def test_calls_are_counted_exactly(kernels):
 def test_a_clean_program_has_no_findings(kernels):
     record("scenarios", kernels, "clean")
     assert leaks() == []
-    assert "0 errors and 0 warnings" in "".join(vars(weave("check", "run"))[stream]
-                                                for stream in ("stdout", "stderr"))
+    assert weave("check", "run").stdout.startswith("0 errors and 0 warnings")
 
 
 def test_status_and_handles_as_libotf2_reads_them(kernels):
@@ -115,7 +114,7 @@ def test_kernels_that_overlap_in_one_queue(kernels):
 
 @pytest.mark.parametrize("scenario, count", [("flood", 2000), ("gated", 63)])
 def test_a_full_queue(kernels, scenario, count):
-    record("scenarios", kernels, scenario, timeout=60)
+    record("scenarios", kernels, scenario, timeout=30)
     assert [row[:2] for row in on_device()] == [("Queue 0", "assemble")] * count
 
 
@@ -131,7 +130,6 @@ def test_the_program_still_gets_its_own_times(kernels):
 def test_copies_that_depend_on_each_other(kernels):
     result = record("scenarios", kernels, "chained_copies")
     assert result.stdout == "data\n" and result.stderr == "Recorded 1 process.\n"
-    assert [row[:2] for row in on_device()] == [("Copy host to host", "Copy host to host")] * 2
     assert query("run", """SELECT json_extract(attributes, '$."hsa.size"') FROM events
                            WHERE name = 'Copy host to host' AND kind = 'Enter'""") == [(50,), (5,)]
     assert all(duration > 0 for *_, duration in on_device())

@@ -55,7 +55,8 @@ uint64_t kernel_dispatched(uint64_t kernel_object, const struct agent *agent, ui
 
 /* throttle.c, which takes the lock when it needs it */
 
-enum { MAX_PACKETS_AT_ONCE = 3 };
+/* A packet becomes at most itself, a barrier and a marker, and may be padded. */
+enum { MAX_PADDING = 2, MAX_PACKETS_AT_ONCE = 3 + MAX_PADDING };
 
 union packet {
     hsa_kernel_dispatch_packet_t kernel;
@@ -72,7 +73,7 @@ extern bool runtime_needs_throttle;
 
 void throttle_start(struct throttle *throttle, hsa_queue_t *queue);
 void throttle_stop(struct throttle *throttle);
-/* Writes what the program's packet `index` has become. `packets` has room for one more. */
+/* Writes what the program's packet `index` has become. `packets` has room for the most. */
 void throttle_write(struct throttle *throttle, union packet *packets, uint64_t count,
                     uint64_t index, packet_writer *write);
 

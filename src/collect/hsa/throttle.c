@@ -54,6 +54,13 @@ static void wait_for_room(const struct throttle *throttle, uint64_t index)
     }
 }
 
+/* Those runtimes also hang if a write does not fit before all but one slot have once been used. So
+ * that first round ends exactly, with packets that do nothing. */
+static uint64_t padding(uint64_t written, uint64_t size)
+{
+    return written < size && size - 1 - written <= MAX_PADDING ? size - 1 - written : 0;
+}
+
 void throttle_write(struct throttle *throttle, union packet *packets, uint64_t count,
                     uint64_t index, packet_writer *write)
 {
@@ -63,6 +70,8 @@ void throttle_write(struct throttle *throttle, union packet *packets, uint64_t c
                 HSA_PACKET_TYPE_BARRIER_AND, .completion_signal = throttle->progress};
             throttle->markers++;
         }
+        for (uint64_t i = padding(throttle->written + count, throttle->queue->size); i > 0; i--)
+            packets[count++].barrier = (hsa_barrier_and_packet_t){HSA_PACKET_TYPE_BARRIER_AND};
         throttle->written += count;
         wait_for_room(throttle, index);
     }

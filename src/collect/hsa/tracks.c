@@ -1,6 +1,4 @@
 /* Operations from their submission to their events. */
-#include <hsa/amd_hsa_signal.h>
-
 #include "collect/hsa/device.h"
 
 /* Two operations in a row can seem to overlap by this much, as the runtime adjusts its own clock.
@@ -68,20 +66,17 @@ void forget_times(hsa_signal_t original)
     (void)hmdel(kept_times, original.handle);
 }
 
+/* Zero if the runtime has no times, as ROCm 5.2 has none for a copy between CPUs. */
 static time_span span_of(const struct operation *operation)
 {
     time_span span = {0};
-    if (operation->track->of_kernels) {
+    hsa_amd_profiling_async_copy_time_t copy = {0};
+    if (operation->track->of_kernels)
         runtime.hsa_amd_profiling_get_dispatch_time(operation->track->agent->handle,
                                                     operation->signal, &span);
-        return span;
-    }
-    hsa_amd_profiling_async_copy_time_t copy;
-    if (runtime.hsa_amd_profiling_get_async_copy_time(operation->signal, &copy) == 0)
-        return (time_span){copy.start, copy.end};
-    /* ROCm 5.2 times a copy between CPUs, and then refuses to tell. */
-    const amd_signal_t *signal = (void *)operation->signal.handle; /* NOLINT(*-no-int-to-ptr) */
-    return (time_span){signal->start_ts, signal->end_ts};
+    else if (runtime.hsa_amd_profiling_get_async_copy_time(operation->signal, &copy) == 0)
+        span = (time_span){copy.start, copy.end};
+    return span;
 }
 
 static struct lane *free_lane(struct track *track, uint64_t time)
@@ -100,10 +95,14 @@ static struct lane *free_lane(struct track *track, uint64_t time)
 
 static void write_operation(struct operation *operation, time_span span)
 {
-    uint64_t now = weave_collector_now();
-    uint64_t end = device_clock_convert(span.end), start = device_clock_convert(span.start);
-    start = MIN(MAX(start, operation->submitted), now);
-    end = MIN(MAX(end, start), now);
+    /* Whatever the device says, it happened between its submission and now. */
+    uint64_t start = operation->submitted, end = weave_collector_now();
+    if (span.start && span.end) {
+        uint64_t device_end = device_clock_convert(span.end);
+        uint64_t device_start = device_clock_convert(span.start);
+        end = MIN(MAX(device_end, start), end);
+        start = MIN(MAX(device_start, start), end);
+    }
     struct lane *lane = free_lane(operation->track, start);
     lane->busy_until = end;
     weave_collector_write_to(
@@ -241,7 +240,7 @@ static bool find_times(hsa_signal_t original, uint64_t *start, uint64_t *end)
     time_span span = kept->pending ? span_of(kept->pending) : kept->span;
     *start = span.start;
     *end = span.end;
-    return true;
+    return span.end != 0;
 }
 
 static hsa_status_t get_dispatch_time(hsa_agent_t agent, hsa_signal_t signal, time_span *time)
