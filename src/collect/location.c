@@ -80,7 +80,7 @@ static bool append_tail(struct location *location, size_t size)
     return true;
 }
 
-static void put_in_new_chunk(struct location *location, const struct event *event)
+static void put_in_new_chunk(struct location *location, const struct event *event, uint64_t time)
 {
     SHIELD;
     struct event_encoder *encoder = &location->encoder;
@@ -92,19 +92,18 @@ static void put_in_new_chunk(struct location *location, const struct event *even
         if (!append_tail(location, COLLECTOR_CHUNK_SIZE))
             return;
     }
-    encoder_begin_chunk(encoder, location->tail, COLLECTOR_CHUNK_SIZE, event->time);
-    encode_event(encoder, event);
+    encoder_begin_chunk(encoder, location->tail, COLLECTOR_CHUNK_SIZE, time);
+    encode_event_at(encoder, event, time);
     location_commit(location);
 }
 
 void location_put(struct location *location, const struct event *event, uint64_t time)
 {
-    struct event timed = *event;
-    timed.time = MAX(time, location->encoder.time);
-    if (likely(encode_event(&location->encoder, &timed)))
+    time = MAX(time, location->encoder.time);
+    if (likely(encode_event_at(&location->encoder, event, time)))
         location_commit(location);
     else
-        put_in_new_chunk(location, &timed);
+        put_in_new_chunk(location, event, time);
 }
 
 void location_roll_back(struct location *location)

@@ -19,14 +19,14 @@ void encoder_begin_chunk(struct event_encoder *encoder, uint8_t *chunk, size_t s
     encoder->time = time;
 }
 
-bool encode_event(struct event_encoder *encoder, const struct event *event)
+bool encode_event_at(struct event_encoder *encoder, const struct event *event, uint64_t time)
 {
     uint8_t *at = encoder->at;
     size_t arrays = (size_t)event->attribute_count * MAX_ATTRIBUTE_SIZE +
                     (size_t)event->item_count * MAX_ITEM_SIZE;
     if (unlikely(at >= encoder->limit || arrays > (size_t)(encoder->limit - at)))
         return false;
-    at = encode_time(encoder, event->time);
+    at = encode_time(encoder, time);
     if (event->attribute_count)
         at = encode_attributes(at, event->attributes, event->attribute_count);
     switch (event->kind) {
@@ -36,6 +36,6 @@ bool encode_event(struct event_encoder *encoder, const struct event *event)
         break;
         FOR_EACH_EVENT_KIND(ENCODE)
     }
-    encoder_advance(encoder, at, event->time);
+    encoder_advance(encoder, at, time);
     return true;
 }

@@ -26,7 +26,12 @@ ALWAYS_INLINE size_t encoder_end_chunk(struct event_encoder *encoder)
 }
 
 /* Returns false, having written nothing, if the chunk has no room for the event. */
-bool encode_event(struct event_encoder *encoder, const struct event *event);
+bool encode_event_at(struct event_encoder *encoder, const struct event *event, uint64_t time);
+
+static inline bool encode_event(struct event_encoder *encoder, const struct event *event)
+{
+    return encode_event_at(encoder, event, event->time);
+}
 
 /* The two ends of every event. Its record goes where the first returns, and `end` is after it. */
 ALWAYS_INLINE uint8_t *encode_time(const struct event_encoder *encoder, uint64_t time)

@@ -17,25 +17,34 @@ def nanoseconds(command, environment):
     return float(subprocess.check_output(list(map(str, command)), env=environment))
 
 
-def report(name, options, program, target, environment=None):
-    recorded = [COMMAND, "record", "-q", "-o", OUTPUT, *options, "--", *program]
-    rounds = [(nanoseconds(program, environment), nanoseconds(recorded, environment))
+def recorded(*command):
+    return [COMMAND, "record", "-q", "-o", OUTPUT, *command]
+
+
+def report(name, bare, measured, target=None, environment=None):
+    rounds = [(nanoseconds(bare, environment), nanoseconds(measured, environment))
               for _ in range(ROUNDS)]
     subprocess.run(["rm", "-rf", OUTPUT], check=True)
-    added = statistics.median(with_ - bare for bare, with_ in rounds)
-    row(name, f"{statistics.median(bare for bare, _ in rounds):,.0f} ns", f"{added:,.0f} ns",
+    added = statistics.median(after - before for before, after in rounds)
+    row(name, f"{statistics.median(before for before, _ in rounds):,.0f} ns", f"{added:,.0f} ns",
         f"{target:,} ns" + ("" if added <= target else ", missed") if target else "")
 
 
+def report_hsa(name, options, arguments, target=None):
+    loop = [HSA_LOOP, *arguments]
+    report(name, loop, recorded("--hsa", *options, *loop), target, SIMULATED)
+
+
 DATA.mkdir(parents=True, exist_ok=True)
-heading("Each", "Bare", "Added", "Target")
+heading("Each", "Without", "Added", "Target")
 if HSA_LOOP.exists():
-    report("HSA call with a handle", ["--hsa"], [HSA_LOOP, 3_000_000], 100, SIMULATED)
-    report("HSA call with a handle and a status", ["--hsa"], [HSA_LOOP, 3_000_000, "status"], 100,
-           SIMULATED)
-    report("HSA call, with `--counters page-faults`", ["--hsa", "--counters", "page-faults"],
-           [HSA_LOOP, 300_000], None, SIMULATED)
-report("Page fault with a sample of 20 frames", ["--sample", "page-faults@1"], [SAMPLE_LOOP, 30],
-       10_000)
-report("The same, when 16 frames are new each time", ["--sample", "page-faults@1"],
-       [SAMPLE_LOOP, 30, "varied"], 10_000)
+    report_hsa("HSA call with a handle", [], [2_000_000], 100)
+    report_hsa("HSA call with a handle and a status", [], [2_000_000, "status"], 100)
+    report_hsa("HSA call, with `--counters page-faults`", ["--counters", "page-faults"], [100_000])
+
+same, varied = ([SAMPLE_LOOP, 10, stacks] for stacks in ("same", "varied"))
+sampled = recorded("--sample", "minor-faults@1")
+report("Page fault, with a sample of 20 frames", same, sampled + same, 10_000)
+report("Of that, the kernel's signal to an empty handler", same, same + ["signals"])
+report("Of that, the collector's work", same + ["signals"], sampled + same)
+report("The collector's work when 16 frames are new", varied + ["signals"], sampled + varied)

@@ -115,7 +115,7 @@ def test_a_program_that_blocks_the_signal_is_told_of():
 
 
 def test_sampling_passes_through_a_shell():
-    result = weave("record", "--sample", "page-faults@1", "-o", "run", "sh", "-c",
+    result = weave("record", "--sample", "minor-faults@1", "-o", "run", "sh", "-c",
                    "echo $(echo one) | cat; exec echo two", status=None)
     skip_if_forbidden(result)
     assert (result.returncode, result.stdout) == (0, "one\ntwo\n")
@@ -132,6 +132,7 @@ def test_a_native_name_of_papi_s():
     ("page-faults", "EVENT@PERIOD"), ("page-faults@0", "a count from 1"),
     ("page-faults@1ms", "a count from 1"), ("page-faults@", "a count from 1"),
     ("task-clock@100", "a time from 20000 ns"), ("task-clock@1lightyear", "1lightyear"),
+    ("page-faults@1", "take minor-faults@1"), ("faults@2,faults@3", "sampled already"),
     ("cs@1", "system calls"), ("nothing@5", "not one of perf's events")])
 def test_refusals(request_, cause):
     message = fails("record", "--sample", request_, "-o", "run", "true")

@@ -69,20 +69,20 @@ bool perf_find(const char *name, struct perf_event *event)
     return false;
 }
 
-static bool is_either(const struct perf_event *event, uint64_t one, uint64_t other)
+static bool is_software(const struct perf_event *event, uint64_t which)
 {
-    return event->type == PERF_TYPE_SOFTWARE && (*event->config == one || *event->config == other);
+    return event->type == PERF_TYPE_SOFTWARE && *event->config == which;
 }
 
 bool perf_is_clock(const struct perf_event *event)
 {
-    return is_either(event, PERF_COUNT_SW_TASK_CLOCK, PERF_COUNT_SW_CPU_CLOCK);
+    return is_software(event, PERF_COUNT_SW_TASK_CLOCK) || is_software(event, PERF_COUNT_SW_CPU_CLOCK);
 }
 
 /* Counted outside the kernel like the others, these would always be 0. */
 static bool happens_in_kernel(const struct perf_event *event)
 {
-    return is_either(event, PERF_COUNT_SW_CONTEXT_SWITCHES, PERF_COUNT_SW_CPU_MIGRATIONS);
+    return is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES) || is_software(event, PERF_COUNT_SW_CPU_MIGRATIONS);
 }
 
 static struct weave_error *parse_period(const char *text, struct perf_event *event)
@@ -102,6 +102,10 @@ static struct weave_error *parse_period(const char *text, struct perf_event *eve
         return error_new(WEAVE_USAGE, "the period is a %s from %" PRId64 "%s up, not '%s'",
                          perf_is_clock(event) ? "time" : "count", least,
                          perf_is_clock(event) ? " ns" : "", text);
+    /* A signal can make the kernel give up a fault, which then comes again and counts again. */
+    if (period == 1 && is_software(event, PERF_COUNT_SW_PAGE_FAULTS))
+        return error_new(WEAVE_USAGE, "a signal at the start of every fault can keep it from ever "
+                                      "ending; take minor-faults@1, which counts at the end");
     event->period = (uint64_t)period;
     return NULL;
 }

@@ -7,6 +7,17 @@
 #define COUNTING(call, name) TRY(error_wrap(call, "cannot count %s", name))
 #define SAMPLING(call, name) TRY(error_wrap(call, "cannot sample %s", name))
 
+static struct weave_error *add_sampled(struct request *request, char *text)
+{
+    struct perf_event event;
+    TRY(perf_parse_sampled(text, &event));
+    for_each (other, request->sampled)
+        if (other->type == event.type && memcmp(other->config, event.config, sizeof event.config) == 0)
+            return error_new(WEAVE_USAGE, "%s is sampled already", other->name);
+    arrput(request->sampled, event);
+    return NULL;
+}
+
 struct weave_error *request_read(struct request *request)
 {
     *request = (struct request){.counter_names = environment_list(COUNTERS_VARIABLE),
@@ -25,10 +36,8 @@ struct weave_error *request_read(struct request *request)
         COUNTING(papi_describe(*name, &counter.description), *name);
         arrput(request->through_papi, counter);
     }
-    for_each (name, request->sample_names) {
-        SAMPLING(perf_parse_sampled(*name, &event), *name);
-        arrput(request->sampled, event);
-    }
+    for_each (name, request->sample_names)
+        SAMPLING(add_sampled(request, *name), *name);
     return NULL;
 }
 

@@ -86,10 +86,15 @@ struct note {
 static void write_call(enum event_kind kind, enum hsa_call call, struct attribute *list,
                        uint32_t count)
 {
-    uint64_t region = region_of(call);
-    if (likely(region != UNDEFINED))
-        weave_collector_write(
-            &(struct event){0, kind, 0, count, NULL, list, .enter.region = region});
+    /* The rest is not read, and slow to clear. */
+    struct event event;
+    event.kind = kind;
+    event.item_count = 0;
+    event.attribute_count = count;
+    event.attributes = list;
+    event.enter.region = region_of(call);
+    if (likely(event.enter.region != UNDEFINED))
+        weave_collector_write(&event);
 }
 
 /* Fills in up to three attributes, and returns how many. */
