@@ -103,6 +103,10 @@ static struct weave_error *write_segment(struct work *work, size_t job)
 struct weave_error *split_location(const struct event_stage *stage, uint64_t location,
                                    const char *stop_file)
 {
+    /* Opening holds the size that the store has to the file's. */
+    scoped_stream struct stream whole = {0};
+    TRY(stream_open(&whole, stage->trace, location));
+    stream_close(&whole);
     scoped_event_writer struct event_writer writer = {0};
     TRY(rewrite_begin(stage, location, &writer));
     uint64_t chunk_size = trace_source(stage->trace, location)->anchor.event_chunk_size;

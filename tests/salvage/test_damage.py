@@ -9,7 +9,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from weave import BUILD, SANITIZED, assert_valid, run, weave
+from weave import BUILD, SANITIZED, assert_valid, fails, run, select, weave
 
 OFFSETS = int(os.environ.get("WEAVE_DAMAGE_OFFSETS", 8))
 MEGABYTES, SECONDS = 1024, 20
@@ -59,3 +59,11 @@ def test_no_command_crashes_or_hangs(pattern):
             assert statuses[:2] == [1, 0]
             assert_valid("out/traces.otf2")
     assert failures >= OFFSETS // 3
+
+
+@pytest.mark.parametrize("size, words", [(2**62, "changed since"), (0, "of event_file")])
+def test_a_store_is_not_believed_about_sizes(size, words):
+    run(BUILD / "tests/merge/random-archive", "in", 2)
+    weave("import", "in", "-o", "s.db")
+    select("s.db", "UPDATE event_file SET size = ? WHERE id = 0", size)
+    assert words in fails("export", "s.db", "-o", "out")
