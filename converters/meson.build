@@ -9,5 +9,6 @@ converter_sources = files(
   'journal/journal.c',
   'perf/lines.c', 'perf/perf.c',
   'rocprof/csv.c', 'rocprof/database.c', 'rocprof/dispatches.c', 'rocprof/family.c',
-  'rocprof/json.c', 'rocprof/rocprof.c', 'rocprof/rows.c', 'rocprof/table.c')
+  'rocprof/json.c', 'rocprof/rocpd.c', 'rocprof/rocprof.c', 'rocprof/rows.c',
+  'rocprof/table.c')
 converter_dependencies = [dependency('zlib'), cc.find_library('csv', has_headers: 'csv.h')]

@@ -2,7 +2,7 @@
 
 #include "builder/gpu.h"
 
-enum activity { NO_ACTIVITY, RUNTIME_CALL, KERNEL, TRANSFER, WAIT, ANNOTATION };
+enum activity { NO_ACTIVITY, RUNTIME_CALL, KERNEL, TRANSFER, WAIT, ANNOTATION, COUNTER_RANGE };
 
 static enum activity activity_of(const struct chrome_event *event)
 {
@@ -23,6 +23,7 @@ static enum activity activity_of(const struct chrome_event *event)
         {"Memset", TRANSFER},
         {"cuda_sync", WAIT},
         {"gpu_user_annotation", ANNOTATION},
+        {"cuda_profiler_range", COUNTER_RANGE},
     };
 #pragma GCC unroll 32
     for (size_t i = 0; i < COUNT_OF(activities); i++)
@@ -38,7 +39,10 @@ static uint32_t stream_track(struct builder *builder, const struct chrome_event 
     struct chars stream = event->members[MEMBER_TID];
     stream = chars_after(stream, chars_start_with(stream, "stream ") ? strlen("stream ") : 0);
     return builder_track(builder, builder_device(builder, NONE, event->members[MEMBER_PID]),
-                         activity == WAIT ? "waits of stream " : "stream ", stream);
+                         activity == WAIT            ? "waits of stream "
+                         : activity == COUNTER_RANGE ? "counter ranges "
+                                                     : "stream ",
+                         stream);
 }
 
 /* A collective of only some ranks says nothing about the clocks of the others. */
@@ -68,15 +72,27 @@ static OTF2_RegionRole role_of(const struct kineto *kineto, const struct chrome_
     }
 }
 
+/* CUPTI's counters are the arguments of a kernel's range. */
+static void take_counters(struct builder *builder, const struct chrome_event *event)
+{
+    struct decimal number;
+    for_each (argument, event->arguments)
+        if (argument->type == JSON_NUMBER && parse_decimal(argument->text, '.', &number))
+            builder_measure(builder, builder_metric(builder, argument->name),
+                            decimal_to_double(number));
+}
+
 bool kineto_add_span(struct kineto *kineto, struct builder *builder,
                      const struct chrome_event *event, struct item span)
 {
     enum activity activity = activity_of(event);
     struct chars correlation = activity ? chrome_argument(event, "correlation") : CHARS("");
     /* Other producers have categories like "kernel" too. */
-    if (!activity || (!correlation.size && activity != ANNOTATION))
+    if (!activity || (!correlation.size && activity < ANNOTATION))
         return false;
     kineto->seen = true;
+    if (activity == COUNTER_RANGE)
+        take_counters(builder, event);
     struct region region = {event->members[MEMBER_NAME],
                             builder_string(builder, event->members[MEMBER_CAT]), NONE,
                             role_of(kineto, event, activity),

@@ -42,7 +42,7 @@ struct parser {
 
     yajl_handle yajl;
     struct blocks blocks;
-    uint64_t unquoted; /* The bytes since the last block with a quote: yajl holds a text whole. */
+    size_t stalled; /* The bytes in the blocks since the last value. */
     unsigned key;
     char *name; /* Of the argument or the metadata at hand. */
     struct parsed_event event;
@@ -101,6 +101,7 @@ static int fail(struct parser *parser, enum weave_code code, const char *cause)
 ALWAYS_INLINE int on_scalar(struct parser *parser, struct chars text, enum json_type type,
                             bool quoted)
 {
+    parser->stalled = 0;
     switch (parser->level->place) {
     case IN_EVENT:
     case IN_ID:
@@ -303,11 +304,13 @@ static bool only_closes_array(const struct parser *parser)
 static struct weave_error *parse_block(struct parser *parser)
 {
     struct chars block = parser->blocks.block;
+    parser->stalled += block.size;
     yajl_status status = yajl_parse(parser->yajl, (const unsigned char *)block.at, block.size);
     if (status == yajl_status_error && !only_closes_array(parser))
         return syntax_error(parser);
-    parser->unquoted = memchr(block.at, '"', block.size) ? 0 : parser->unquoted + block.size;
-    if (!parser->error && MAX(batch_size(&parser->batch), parser->unquoted) > MAX_EVENT_SIZE)
+    /* yajl scans an unfinished text again with each block, so they grow with it. */
+    parser->blocks.next_size = MAX(BLOCK_SIZE, parser->stalled);
+    if (!parser->error && MAX(batch_size(&parser->batch), parser->stalled) > MAX_EVENT_SIZE)
         fail(parser, WEAVE_LIMIT, too_large);
     return steal(parser->error);
 }

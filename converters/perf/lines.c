@@ -124,6 +124,13 @@ bool parse_sample_line(struct chars line, struct sample_line *sample)
     return parse_untimed(line, sample);
 }
 
+struct sample_line parse_bare_sample_line(struct chars line)
+{
+    struct sample_line sample = {0};
+    parse_task(chars_trimmed(line), &sample);
+    return sample;
+}
+
 /* The object is in the last parentheses, which may hold more: "(/tmp/a.out (deleted))". */
 static struct chars take_object(struct chars *text)
 {

@@ -18,4 +18,6 @@ struct frame_line {
 };
 
 bool parse_sample_line(struct chars line, struct sample_line *sample);
+/* For a line with neither a time nor an event, which could be any text. */
+struct sample_line parse_bare_sample_line(struct chars line);
 bool parse_frame_line(struct chars line, struct frame_line *frame);

@@ -9,7 +9,7 @@ enum { MAX_LINE_SIZE = 16 << 20, MAX_FRAMES = 1 << 20, NOMINAL_NANOSECONDS = 100
 struct perf {
     struct builder builder;
     uint64_t line, untimed;
-    bool timed; /* Whether a sample has had a time. */
+    bool timed, named; /* Whether a sample has had a time, or an event. */
 
     /* The sample that is waiting for its frames. Its values are with the builder. */
     bool open;
@@ -99,6 +99,7 @@ static struct weave_error *begin_sample(struct perf *perf, const struct sample_l
         return NULL;
     }
     perf->sample = (struct item){.track = track_of(builder, line), .kind = ITEM_SAMPLE};
+    perf->named |= line->event.size > 0;
     perf->timed |= line->seconds.size > 0;
     if (!line->seconds.size)
         perf->sample.time = (int64_t)perf->untimed++ * NOMINAL_NANOSECONDS;
@@ -153,6 +154,10 @@ static struct weave_error *take_line(struct perf *perf, struct chars line)
     if (*line.at != '\t' && parse_sample_line(line, &sample) &&
         (sample.seconds.size || !perf->timed))
         return begin_sample(perf, &sample);
+    if (!indented && !perf->timed && !perf->named) {
+        sample = parse_bare_sample_line(line);
+        return begin_sample(perf, &sample);
+    }
     if (!indented || !perf->open)
         return error_new(WEAVE_INVALID, "neither a sample nor a frame of perf script: '%.*s'",
                          SHOWN(chars_trimmed(line)));
@@ -215,7 +220,28 @@ static struct weave_error *convert(char *const *paths, const char *anchor_path,
     return error_wrap(builder_finish(&perf.builder, "perf script"), "%s", *paths);
 }
 
+static bool is_frame_with_object(struct chars text)
+{
+    struct frame_line frame;
+    return parse_frame_line(text, &frame) && frame.object.size;
+}
+
 /* Logs have times and colons too, so the first sample must come with a frame or name its task. */
+static bool begins_with_sample(struct chars line, struct chars next)
+{
+    struct sample_line sample;
+    struct frame_line frame;
+    bool chain = chars_start_with(next, "\t") && parse_frame_line(next, &frame);
+    if (!parse_sample_line(line, &sample))
+        return chain && frame.object.size && parse_bare_sample_line(line).tid.size;
+    if (chain || (chars_start_with(next, " ") && is_frame_with_object(next)) ||
+        is_frame_with_object(sample.details) || chars_contain(line, " PERF_RECORD_"))
+        return true;
+    return sample.seconds.size && sample.tid.size &&
+           (sample.pid.size || sample.cpu.size || sample.event.size ||
+            parse_frame_line(sample.details, &frame));
+}
+
 static struct recognition recognise(const char *path, struct chars head)
 {
     if (chars_start_with(head, "PERFILE2"))
@@ -227,18 +253,8 @@ static struct recognition recognise(const char *path, struct chars head)
     struct chars line = CHARS(""), next = CHARS("");
     while (next_line(&head, &line) && (chars_trimmed(line).size == 0 || *line.at == '#'))
         line = head;
-    struct sample_line sample;
-    struct frame_line frame;
-    if (chars_start_with(line, "#") || !parse_sample_line(line, &sample))
-        return (struct recognition){0};
     next = next_line(&head, &next) ? next : head;
-    bool chain = chars_start_with(next, "\t") && parse_frame_line(next, &frame);
-    bool framed = (parse_frame_line(chars_start_with(next, " ") ? next : sample.details, &frame) &&
-                   frame.object.size) ||
-                  (parse_frame_line(sample.details, &frame) && frame.object.size);
-    bool complete = sample.seconds.size && sample.tid.size && sample.event.size &&
-                    (sample.cpu.size || sample.period.size);
-    return (struct recognition){chain || framed || complete};
+    return (struct recognition){!chars_start_with(line, "#") && begins_with_sample(line, next)};
 }
 
 const struct converter perf_converter = {"perf", .recognise = recognise, .convert = convert};

@@ -4,12 +4,12 @@ struct weave_error *blocks_open(struct blocks *blocks, const char *path)
 {
     scoped_file struct file file = {0};
     TRY(file_open(&file, path));
-    *blocks = (struct blocks){path, .file = gzdopen(file.descriptor, "rb")};
+    *blocks =
+        (struct blocks){path, .next_size = BLOCK_SIZE, .file = gzdopen(file.descriptor, "rb")};
     if (!blocks->file)
         return error_from_errno("cannot open %s", path);
     free(steal(file.path)); /* The descriptor is zlib's now. */
     gzbuffer(blocks->file, BLOCK_SIZE / 4);
-    blocks->buffer = reallocate(NULL, BLOCK_SIZE);
     TRY(blocks_next(blocks));
 
     blocks->offset = blocks->block.size >= 3 ? byte_order_mark_size(blocks->block.at) : 0;
@@ -20,7 +20,8 @@ struct weave_error *blocks_open(struct blocks *blocks, const char *path)
 struct weave_error *blocks_next(struct blocks *blocks)
 {
     blocks->offset += blocks->block.size;
-    int size = gzread(blocks->file, blocks->buffer, BLOCK_SIZE), code = Z_OK;
+    blocks->buffer = reallocate(blocks->buffer, blocks->next_size);
+    int size = gzread(blocks->file, blocks->buffer, (unsigned)blocks->next_size), code = Z_OK;
     blocks->block = (struct chars){blocks->buffer, (size_t)MAX(size, 0)};
     if (size <= 0)
         gzerror(blocks->file, &code);

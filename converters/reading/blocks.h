@@ -12,6 +12,7 @@ struct blocks {
     const char *path;
     struct chars block; /* Empty at the end. A byte order mark is left out. */
     uint64_t offset;    /* Of the block, in the uncompressed file. */
+    size_t next_size;   /* The caller may change this from BLOCK_SIZE. */
     gzFile file;
     char *buffer;
 };

@@ -36,11 +36,24 @@ static void csv_release(struct csv *csv)
     arrfree(csv->cells);
 }
 
+/* Without the spaces that editors put around a cell, and the ".0" that pandas puts after an id. */
+static struct chars cleaned(struct chars text)
+{
+    static const char no_break_space[] = "\xc2\xa0";
+    text = chars_after(text, chars_start_with(text, no_break_space) ? strlen(no_break_space) : 0);
+    chars_drop_suffix(&text, no_break_space);
+    text = chars_trimmed(text);
+    struct chars whole = text;
+    struct decimal number;
+    return chars_drop_suffix(&whole, ".0") && parse_decimal(whole, '.', &number) ? whole : text;
+}
+
 static void on_cell(void *text, size_t size, void *context)
 {
     struct csv *csv = context;
-    chars_append(&csv->texts, (struct chars){text, size});
-    arrput(csv->cells, ((struct chars){NULL, size}));
+    struct chars cell = cleaned((struct chars){text, size});
+    chars_append(&csv->texts, cell);
+    arrput(csv->cells, ((struct chars){NULL, cell.size}));
 }
 
 static void take_header(struct csv *csv)
@@ -89,8 +102,8 @@ static void on_row(int ending, void *context)
 
 struct table csv_table(struct chars head, char *delimiter)
 {
-    enum { STEP = 1024 };
-    if (head.size == 0 || memchr(head.at, '\0', MIN(head.size, STEP)))
+    enum { STEP = 1024, BINARY_PROBE = 64 };
+    if (head.size == 0 || memchr(head.at, '\0', MIN(head.size, BINARY_PROBE)))
         return (struct table){0};
     for (const char *each = ",;\t|"; *each; each++) {
         scoped(csv_release) struct csv csv = {0};
@@ -127,7 +140,11 @@ struct weave_error *read_csv(struct run *run, const char *path)
     char delimiter = ',';
     scoped_table struct table table = csv_table(blocks.block, &delimiter);
     if (table.kind < TABLE_AGENTS)
-        return error_new(WEAVE_INVALID, "%s: no header of a rocprof trace", path);
+        return error_new(
+            WEAVE_INVALID,
+            "%s: the header has some of rocprof's columns, but lacks one that is needed: "
+            "the timestamps, or what says which function or kernel ran",
+            path);
     scoped(csv_release) struct csv csv = {.run = run};
     csv_begin(&csv, delimiter);
     while (blocks.block.size) {

@@ -1,57 +1,8 @@
-/* rocprof v1's SQLite database, which has a table per domain, and rocprofv3's, rocpd. Queries give
- * rocpd's rows the columns of rocprofv3's CSV files. */
+/* rocprof v1's SQLite database, which has a table per domain, and rocprofv3's, rocpd. */
 #include <sqlite3.h>
 
+#include "rocprof/rocpd.h"
 #include "rocprof/run.h"
-
-/* rocpd's tables have a UUID in their names, and views without. Ids hold within one `guid`. */
-#define LOOK_UP(column, view, id)                                                                  \
-    " (SELECT " column " FROM rocpd_" view " WHERE id = " id " AND guid = t.guid) "
-#define STRING(id) LOOK_UP("string", "string", id)
-#define AGENT(id) LOOK_UP("absolute_index", "info_agent", id)
-#define PROCESS LOOK_UP("pid", "info_process", "t.pid") "Process_Id, "
-#define THREAD LOOK_UP("tid", "info_thread", "t.tid") "Thread_Id, "
-#define TIMES " t.start Start_Timestamp, t.\"end\" End_Timestamp, "
-#define EVENT_JOIN " t LEFT JOIN rocpd_event e ON e.id = t.event_id AND e.guid = t.guid "
-#define OF_EVENT STRING("e.category_id") "Domain, e.stack_id Correlation_Id "
-/* A marker's text is apart from the name of the function that made it. */
-#define MESSAGE_OR(name)                                                                           \
-    " coalesce(CASE WHEN e.extdata <> '{}' AND json_valid(e.extdata)"                              \
-    " THEN json_extract(e.extdata, '$.message') END, " name ") Function, "
-#define KERNEL(column) LOOK_UP(column, "info_kernel_symbol", "t.kernel_id")
-#define DISPATCH                                                                                   \
-    PROCESS THREAD TIMES AGENT("t.agent_id") "Agent_Id, t.queue_id Queue_Id,"                      \
-                                             " t.dispatch_id Dispatch_Id, " KERNEL(                \
-                                                 "display_name") "Kernel_Name, "
-
-/* clang-format off */
-static const struct rocpd_query {
-    const char *sql;
-    bool with_arguments; /* The first column is the event's id, in ascending order. */
-} rocpd_queries[] = {
-    {"SELECT absolute_index Logical_Node_Id, product_name FROM rocpd_info_agent"},
-    {"SELECT t.event_id __section, t.guid __lane, " PROCESS THREAD TIMES
-     MESSAGE_OR(STRING("t.name_id")) OF_EVENT "FROM rocpd_region" EVENT_JOIN
-     "ORDER BY t.event_id, t.guid", true},
-    {"SELECT " PROCESS THREAD "t.timestamp Start_Timestamp, t.timestamp End_Timestamp, "
-     MESSAGE_OR(STRING("t.name_id")) OF_EVENT
-     "FROM (SELECT s.guid, s.timestamp, s.event_id, k.pid, k.tid, k.name_id FROM rocpd_sample s"
-     " JOIN rocpd_track k ON k.id = s.track_id AND k.guid = s.guid)" EVENT_JOIN},
-    {"SELECT " PROCESS THREAD TIMES AGENT("t.agent_id") "Agent_Id, t.size Allocation_Size,"
-     " t.address, 'MEMORY_ALLOCATION_' || t.type Operation, t.level, " OF_EVENT
-     "FROM rocpd_memory_allocate" EVENT_JOIN},
-    {"SELECT " PROCESS THREAD TIMES STRING("t.name_id") "Direction, t.size, t.stream_id, "
-     AGENT("t.src_agent_id") "Source_Agent_Id, " AGENT("t.dst_agent_id") "Destination_Agent_Id, "
-     OF_EVENT "FROM rocpd_memory_copy" EVENT_JOIN},
-    {"SELECT " DISPATCH "t.stream_id, t.kernel_id, t.private_segment_size, t.group_segment_size,"
-     " t.workgroup_size_x, t.workgroup_size_y, t.workgroup_size_z,"
-     " t.grid_size_x, t.grid_size_y, t.grid_size_z, "
-     OF_EVENT "FROM rocpd_kernel_dispatch" EVENT_JOIN},
-    {"SELECT " DISPATCH LOOK_UP("name", "info_pmc", "c.pmc_id") "Counter_Name,"
-     " c.value Counter_Value FROM rocpd_pmc_event c"
-     " JOIN rocpd_kernel_dispatch t ON t.event_id = c.event_id AND t.guid = c.guid"},
-};
-/* clang-format on */
 
 static void database_close(sqlite3 **database)
 {
@@ -194,15 +145,14 @@ static struct weave_error *read_rocpd(struct run *run, sqlite3 *database)
 {
     TRY(read_host(run, database));
     scoped_query sqlite3_stmt *argument = NULL;
-    TRY(prepare(
-        database,
-        "SELECT event_id, guid, name, value FROM rocpd_arg ORDER BY event_id, guid, position",
-        &argument));
+    TRY(prepare(database,
+                "SELECT event_id, guid, name, value FROM rocpd_arg ORDER BY event_id, guid",
+                &argument));
     struct arguments arguments = {argument, sqlite3_step(argument)};
-    for (size_t i = 0; i < COUNT_OF(rocpd_queries); i++) {
+    for (const struct rocpd_query *query = rocpd_queries; query->sql; query++) {
         scoped_query sqlite3_stmt *rows = NULL;
-        TRY(prepare(database, rocpd_queries[i].sql, &rows));
-        TRY(read_rows(run, rows, NULL, rocpd_queries[i].with_arguments ? &arguments : NULL));
+        TRY(prepare(database, query->sql, &rows));
+        TRY(read_rows(run, rows, NULL, query->with_arguments ? &arguments : NULL));
     }
     return count_other_counters(run, database);
 }

@@ -71,10 +71,12 @@ void take_extras(struct run *run, struct row row)
 void take_attribute(struct builder *builder, struct chars name, struct chars text, char point)
 {
     struct decimal number;
-    if (parse_decimal(text, point, &number))
+    if (parse_decimal(text, point, &number)) {
+        number.integer = number.exponent == 0; /* Also 1.048576E+6, from a spreadsheet. */
         builder_number_attribute(builder, name, number);
-    else if (text.size)
+    } else if (text.size) {
         builder_text_attribute(builder, name, text);
+    }
 }
 
 uint32_t kernel_region(struct builder *builder, struct chars name)

@@ -2,6 +2,9 @@
 
 #include <ctype.h>
 
+/* A table with fewer is somebody else's. */
+enum { MIN_KNOWN_COLUMNS = 6 };
+
 /* The spellings of each column, as plain_name makes them. */
 static const char *const spellings[COLUMN_COUNT] = {
     [COLUMN_BEGIN] = " start_timestamp beginns ",
@@ -40,7 +43,8 @@ static char *plain_name(struct chars name)
 {
     char *plain = allocate(name.size + 1);
     for (size_t i = 0; i < name.size; i++)
-        plain[i] = (char)(isalnum((unsigned char)name.at[i]) ? tolower(name.at[i]) : '_');
+        plain[i] =
+            (char)(isalnum((unsigned char)name.at[i]) ? tolower((unsigned char)name.at[i]) : '_');
     return plain;
 }
 
@@ -143,13 +147,19 @@ struct table table_from_header(const struct chars *names, size_t count, const ch
 {
     struct table table = {.width = count, .domain = domain ? text_copy(domain) : NULL};
     memset(table.positions, -1, sizeof table.positions);
+    size_t known = 0;
     for (size_t i = 0; i < count; i++) {
         scoped_free char *plain = plain_name(names[i]);
         enum column column = column_named(plain);
-        if (column < COLUMN_COUNT && !table_has(&table, column))
+        if (column < COLUMN_COUNT && !table_has(&table, column)) {
             table.positions[column] = (int)i;
+            known++;
+        }
     }
     table.kind = kind_of(&table);
+    if (!table.kind && known >= MIN_KNOWN_COLUMNS &&
+        (table_has(&table, COLUMN_CORRELATION) || table_has(&table, COLUMN_AGENT)))
+        table.kind = TABLE_INCOMPLETE;
     resolve_index(&table);
     for (size_t i = 0; i < count && table.kind >= TABLE_CALLS; i++)
         add_extra(&table, names[i], i);

@@ -33,6 +33,7 @@ enum column {
 enum table_kind {
     TABLE_NONE,
     TABLE_STATISTICS,
+    TABLE_INCOMPLETE, /* rocprof's, but without a column that is needed. */
     TABLE_AGENTS,
     TABLE_CALLS,
     TABLE_MEMORY, /* Allocations, which name no thread. */

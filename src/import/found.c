@@ -45,6 +45,9 @@ static bool is_misnamed_anchor(const char *path)
 /* Only the directory is resolved: a file that is a link has the related files beside the link. */
 struct weave_error *found_add_file(struct found *found, const char *path, bool named)
 {
+    /* A search may meet thousands of archives, and need not open their definitions. */
+    if (!named && text_ends_with(path, ".def"))
+        return NULL;
     scoped_free char *directory = path_directory(path);
     scoped_free char *resolved = NULL;
     TRY(path_resolve(directory, &resolved));

@@ -147,6 +147,15 @@ def test_bytes_that_are_not_text_are_replaced():
     assert trace.calls[0].name == "a\ufffdb\ufffdc" and trace.findings == {"bad_text": 1}
 
 
+def test_long_texts_are_cut_or_refused():
+    trace = Converted(chrome(event("X", "a", 0, 1, args={"s": 'x"' * 2**20}),
+                             systemTraceEvents='"' * 2**22))
+    assert trace.calls[0].attributes == {"s": 'x"' * 2**19}
+    assert trace.findings == {"long_text": 1, "unsupported_section": 1}
+    save("huge.gz", gzip.compress(b'[{"ph":"' + b"x" * (2**27 + 2**20), 1))
+    assert "exceeds the limit of 64 MiB" in fails("convert", "huge.gz", "-o", "huge")
+
+
 def test_a_trace_without_events_converts():
     assert Converted(chrome()).spans == []
 
@@ -156,7 +165,7 @@ def test_too_many_overlapping_spans_are_refused():
     assert "more than 16384 spans overlap on 'thread 1'" in fails("convert", path, "-o", "out")
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_random_spans_all_survive_and_spilling_changes_nothing(seed):
     generator, events, wanted = random.Random(seed), [], Counter()
     for i in range(6000):

@@ -77,6 +77,12 @@ def test_roles_of_kernels(name, arguments, role):
     assert region.paradigm == otf2.Paradigm.CUDA
 
 
+def test_cupti_counters_are_metrics():
+    trace = Converted(rank(0, event("X", "gemm", 0, 5, cat="cuda_profiler_range",
+                                    args={"dram__bytes.sum": 4096})))
+    assert trace.metrics == [("dram__bytes.sum", 0, 4096)] and trace.groups == ["GPU 1"]
+
+
 def test_amd_gpus_have_the_hip_paradigm():
     trace = Converted(rank(0, kernel(1, 5), launch(1, 0, "hipLaunchKernel")))
     assert trace.region("gemm").paradigm == otf2.Paradigm.HIP

@@ -20,6 +20,7 @@ PATH = ["main", "std::map<int, int>::at(int const&) const"]
     ("app 100.5: cycles:", "app", {}),
     ("app 12 100.5:", "app 12", {}),
     ("tmux: server 12 cycles:", "tmux: server 12", {}),
+    ("app 12 ", "app 12", {}),
     ("app 12 250 cycles:", "app 12", {"period": 250}),
     ("app 12 [001] 100.5: sched:sched_switch: prev_pid=12 ==> next_pid=0", "app 12",
      {"cpu": 1, "details": "prev_pid=12 ==> next_pid=0"})])
@@ -56,6 +57,13 @@ def test_the_header_gives_the_host_and_the_date():
                            f"app 1 100.5: cycles:\n{CHAIN}"))
     assert trace.select("SELECT name FROM system_tree WHERE class = 'node'") == [("node7",)]
     assert trace.select("SELECT realtime_ns FROM timeline") == [(1704067200_750000000,)]
+
+
+def test_records_that_are_no_samples_are_counted():
+    trace = Converted(save("perf", "app 0 0.000000: PERF_RECORD_COMM: app:1/1\n"
+                           "  app 1/1 100.5:  4011 main\n"))
+    assert [sample[2] for sample in trace.samples] == [["main"]] and trace.groups == ["app 1"]
+    assert trace.findings == {"unsupported_section": 1}
 
 
 def test_a_foreign_line_is_an_error():

@@ -129,6 +129,9 @@ def test_counters_without_times_join_a_trace_or_follow_dispatch_order():
     lambda rows: table([["Results, run 3"], [], rows[0], [""] * len(rows[0]), *rows[1:], []]),
     lambda rows: table([[*row, ""] for row in rows]),
     lambda rows: table([*rows, rows[0]]),
+    lambda rows: table([[f" {cell}\xa0" for cell in row] for row in rows]),
+    lambda rows: table([[f"{cell}.0" if isinstance(cell, int) else cell for cell in row]
+                        for row in rows]),
 ])
 @pytest.mark.parametrize("rows", [CALLS, WIDE], ids=["calls", "counters"])
 def test_a_spreadsheet_changes_nothing(variant, rows):
@@ -154,6 +157,12 @@ def test_a_rounded_timestamp_is_not_believed():
     ([*CALLS[1][:-1], ""], "t.csv:4: a timestamp is missing")])
 def test_bad_rows_are_errors(row, message):
     assert message in fails("convert", save("t.csv", table([*CALLS, row])), "-o", "out")
+
+
+def test_a_missing_column_is_an_error_even_in_a_search():
+    version_3()
+    save("run/node7/9_hip_api_trace.csv", table([row[:-1] for row in CALLS]))
+    assert "9_hip_api_trace.csv: the header has some" in fails("convert", "run", "-o", "out")
 
 
 def version_1_json(path):
