@@ -2,7 +2,6 @@ plain = {'override_options': collector_options, 'c_args': collector_arguments}
 # Without optimization, every function keeps its name and its frame.
 executable('workload', 'workload.c', dependencies: [threads, libdl],
   override_options: collector_options + ['optimization=0'], c_args: collector_arguments)
-executable('sample_loop', '../bench/sample_loop.c', kwargs: plain)
 executable('faults', '../../samples/faults.c', kwargs: plain)
 sde = cc.find_library('sde', has_headers: 'sde_lib.h', required: false)
 if have_papi and sde.found()
@@ -11,5 +10,6 @@ endif
 
 python_tests += [['counters', files('test_counters.py')[0]]]
 if have_unwinder
+  executable('sample_loop', '../bench/sample_loop.c', kwargs: plain)
   python_tests += [['counters', files('test_sampling.py')[0]]]
 endif

@@ -14,6 +14,11 @@ ENVIRONMENT = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}",
                "OMPI_MCA_rmaps_base_oversubscribe": "1", "OMPI_MCA_mpi_yield_when_idle": "1"}
 
 
+# What a page's examples need of the build, by a word in them.
+OPTIONAL = {"mpirun": "src/mpi", "--hsa": "tests/hsa/libsimulated-driver.so",
+            "--sample": "tests/counters/sample_loop"}
+
+
 def examples(page):
     """Each command, with the lines that are shown as its output."""
     for block in re.findall(r"```console\n(.*?)```", page.read_text(), re.S):
@@ -26,6 +31,9 @@ def examples(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))],
                          ids=lambda page: page.stem)
 def test_examples(page):
+    for word, part in OPTIONAL.items():
+        if any(word in command for command, _ in examples(page)) and not (BUILD / part).exists():
+            pytest.skip(f"this build has no {part}")
     shutil.copytree(ROOT / "samples", "samples")
     os.symlink(ROOT / "include", "include")
     os.symlink(BUILD, "build")
@@ -33,6 +41,8 @@ def test_examples(page):
         # A command that is meant to fail says so with "|| echo".
         result = run("bash", "-o", "pipefail", "-c", f"exec 2>&1; {command}", env=ENVIRONMENT,
                      status=None)
+        if "the kernel forbids" in result.stdout:
+            pytest.skip(result.stdout)
         assert result.returncode == 0, (command, result.stdout)
         for line in shown:
             assert all(part in result.stdout for part in line.split("...")), (line, result.stdout)
