@@ -25,7 +25,7 @@ def query(store, sql):
     return [COMMAND, "query", store, sql]
 
 
-def main(scratch):
+def time_big(scratch):
     big = workload("big")
     store = imported(big, scratch)
     [(end,)] = sqlite3.connect(store).execute("select duration_ns from timeline")
@@ -46,6 +46,8 @@ def main(scratch):
             f"{100 * part.over(whole):.1f} % of the full scan")
     row("`locations`", duration(definitions), f"{definitions.megabytes:.0f} MB", "")
 
+
+def time_growth(scratch):
     heading("At ten times the events", "Time", "Memory", "Time of the usual size")
     usual, larger = (imported(workload(f"long{events}", f"1 4 {events} 500 1 calls"), scratch)
                      for events in (2_000_000, 20_000_000))
@@ -57,4 +59,5 @@ def main(scratch):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as directory:
-        main(directory)
+        time_big(directory)
+        time_growth(directory)
