@@ -47,7 +47,7 @@ def test_every_view_reads_and_every_name_can_be_set():
     weave("import", "random", "-o", "s.db", "--force")
     for view, in select("s.db", "select name from sqlite_master where type = 'view'"):
         assert rows("s.db", f"select * from {view}") or view in ("findings", "losses", "clocks")
-    for view, in select("s.db", "select tbl_name from sqlite_master where type = 'trigger'"):
+    for view, in select("s.db", "select tbl_name from sqlite_master where name glob 'edit_*'"):
         columns = {column[1] for column in select("s.db", f"pragma table_info({view})")}
         for column in sorted(columns & {"name", "file"})[-1:]:
             write(f"update {view} set {column} = '{view} ' || id")
