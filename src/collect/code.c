@@ -128,7 +128,7 @@ static struct definition blank_region(OTF2_Paradigm paradigm)
                                                       .file = empty}};
 }
 
-/* For signal handlers, which must not call libdw: the name is left to the journal's reader. */
+/* Where malloc, and so libdw, must not be called: the name is left to the journal's reader. */
 static uint64_t define_unnamed(struct code_address code, OTF2_Paradigm paradigm)
 {
     struct definition region = blank_region(paradigm);
@@ -155,16 +155,23 @@ static uint64_t define_named(struct code_address code)
     return weave_collector_define(&region);
 }
 
+/* Any function there may be called with malloc's lock held. */
+static bool holds_allocator(const struct segment *segment)
+{
+    return (uintptr_t)malloc >= segment->begin && (uintptr_t)malloc < segment->end;
+}
+
 uint64_t code_learn_function(const void *function)
 {
     if (is_shielded() || !weave_collector_active())
         return FUNCTION_EXCLUDED;
     SHIELD;
-    bool unnamed = in_signal_handler();
-    if (unnamed && !filter_is_empty(&filter))
+    bool in_handler = in_signal_handler(), filtered = !filter_is_empty(&filter);
+    if (in_handler && filtered)
         return FUNCTION_EXCLUDED;
     struct segment segment;
     struct code_address code = locate(function, &segment);
+    bool unnamed = in_handler || (!filtered && holds_allocator(&segment));
     uint64_t region = unnamed ? define_unnamed(code, OTF2_PARADIGM_COMPILER) : define_named(code);
     return remember(&known_functions, &segment,
                     region == UNDEFINED ? FUNCTION_EXCLUDED : region + 1);

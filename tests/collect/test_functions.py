@@ -108,6 +108,11 @@ def test_recording_goes_on_after_jumps_out_of_handlers():
     assert query("SELECT count(*) FROM calls WHERE is_cut") == [(0,)]
 
 
+def test_program_with_its_own_malloc():
+    record(build("allocator.c", "-fno-builtin", *FUNCTIONS), timeout=60)
+    assert "main(malloc(carve))" in calls("run/allocator")
+
+
 def test_program_may_close_all_files_and_change_directory():
     record(lives(), "daemonizes")
     merge()
