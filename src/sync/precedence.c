@@ -69,6 +69,13 @@ void find_processes(struct sync *sync, const struct input_marks *marks)
     assign_markers(sync, marks, process_of_group);
 }
 
+/* Matching counts events, so it goes astray after a gap that salvage left. */
+static bool precedes_damage(const struct sync *sync, struct moment moment)
+{
+    const struct loss *loss = &sync->trace->files[moment.location].loss;
+    return !loss->cause || moment.number <= loss->sound_events;
+}
+
 static void add_point(struct sync *sync, struct moment moment, bool gives)
 {
     struct point point = {moment.time, sync->process_of[moment.location], meeting_count(sync),
@@ -91,11 +98,12 @@ static void add_collective(void *context, const struct collective *collective)
     struct sync *sync = context;
     bool given = false, taken = false, together = true;
     for_each (each, collective->participants) {
+        if (!precedes_damage(sync, each->end))
+            return;
         given |= each->gives;
         taken |= each->takes;
         together &= each->gives && each->takes && each->blocking;
     }
-    /* Where a process misses one collective, its later ones are matched with the wrong others. */
     if (!given || !taken || arrlenu(collective->participants) < collective->size)
         return;
     for_each (each, collective->participants) {
@@ -119,9 +127,12 @@ struct weave_error *find_meetings(struct sync *sync)
     matcher_listen(matcher, &listener);
     for (struct message message;
          arrlenu(sync->points) <= MAX_POINTS && matcher_next(matcher, &message);) {
-        if (message_is_matched(&message)) {
-            add_point(sync, moment_of_end(&message.send), true);
-            add_point(sync, moment_of_end(&message.receive), false);
+        struct moment send = moment_of_end(&message.send),
+                      receive = moment_of_end(&message.receive);
+        if (message_is_matched(&message) && precedes_damage(sync, send) &&
+            precedes_damage(sync, receive)) {
+            add_point(sync, send, true);
+            add_point(sync, receive, false);
             end_meeting(sync, false);
         }
     }

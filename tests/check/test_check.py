@@ -42,7 +42,8 @@ def ranks(*events, directory="in"):
 
 
 def collective(begin, end, operation=BARRIER, root=NONE, size=8):
-    return [("MpiCollectiveBegin", begin), ("MpiCollectiveEnd", end, operation, 0, root, size, size)]
+    return [("MpiCollectiveBegin", begin),
+            ("MpiCollectiveEnd", end, operation, 0, root, size, size)]
 
 
 def send(time, to, tag=0):
@@ -89,7 +90,8 @@ PLANTED = [
      [collective(5, 6, BCAST, 1), collective(7, 8, BCAST, 1)]),
     ("collective_order", "error", (0, 3, 6), "REDUCE",
      [collective(5, 6, REDUCE, 0), collective(7, 8, REDUCE, 0)]),
-    ("collective_order", "error", (1, 3, 6), "SCAN", [collective(7, 8, SCAN), collective(5, 6, SCAN)]),
+    ("collective_order", "error", (1, 3, 6), "SCAN",
+     [collective(7, 8, SCAN), collective(5, 6, SCAN)]),
     ("collective_order", "error", (0, 3, 6), "BARRIER",
      [[started(5, 1), completed(6, 1)], [started(7, 1), completed(8, 1)]]),
     ("unfinished_request", "warning", (0, 2, 5), "MpiIsend is never",
@@ -106,7 +108,8 @@ PLANTED = [
 def test_planted_event(kind, severity, where, words, events):
     ranks(*events)
     [(found, finding)] = check("in").items()
-    assert (found, finding["severity"], finding["count"], place(finding)) == (kind, severity, 1, where)
+    assert (found, finding["severity"], place(finding)) == (kind, severity, where)
+    assert finding["count"] == 1
     assert words in finding["examples"][0]["detail"]
 
 
@@ -117,7 +120,8 @@ def test_planted_event(kind, severity, where, words, events):
     [collective(7, 8, REDUCE, 0), collective(5, 6, REDUCE, 0)],
     [collective(5, 6, ALLREDUCE, size=0), collective(7, 8, ALLREDUCE, size=0)],
     [[started(1, 1), started(2, 2), completed(5, 2, ALLREDUCE), *collective(6, 8), completed(9, 1)],
-     [started(1, 7), completed(2, 7), started(3, 7), completed(4, 7, ALLREDUCE), *collective(7, 8)]],
+     [started(1, 7), completed(2, 7), started(3, 7), completed(4, 7, ALLREDUCE),
+      *collective(7, 8)]],
     [[IO_BEGIN, IO_END]],
 ])
 def test_what_only_looks_wrong(events):
@@ -136,7 +140,8 @@ def test_io_may_end_on_another_thread():
 @pytest.mark.parametrize("kind, plant", [
     ("undefined_reference", lambda made: made.define("Callpath", 0, NONE, 9)),
     ("circular_reference", lambda made: made.define("Callpath", 0, 0, 0)),
-    ("used_before_defined", lambda made: (made.define("Callpath", 0, NONE, 1), made.region(1, "f"))),
+    ("used_before_defined",
+     lambda made: (made.define("Callpath", 0, NONE, 1), made.region(1, "f"))),
     ("id_order", lambda made: made.region(5, "f")),
     ("repeated_id", lambda made: made.region(0, "f")),
     ("event_count", lambda made: made.process(1, call(1, 2), declared=5)),
@@ -268,7 +273,8 @@ def receive_first(made):
     ("vite", "vite_rank", swapped_ranks),
     ("vite", "vite_first_receive", receive_first),
     ("scalasca", "scalasca_process", swapped_ranks),
-    ("scalasca", "scalasca_process", lambda made: made.define("LocationGroup", 1, "p", 1, NONE, NONE)),
+    ("scalasca", "scalasca_process",
+     lambda made: made.define("LocationGroup", 1, "p", 1, NONE, NONE)),
     ("scalasca", "scalasca_location", lambda made: made.location(1, 0, [], type=2)),
     ("scalasca", "scalasca_parent", lambda made: (made.define("SystemTreeNode", 3, "a", "a", 0),
                                                   made.define("SystemTreeNode", 2, "b", "b", 3))),
@@ -297,7 +303,7 @@ def test_a_merge_gives_vite_its_ranks():
 def test_every_kind_is_documented():
     source = "".join(path.read_text() for path in (ROOT / "src" / "check").glob("*.c"))
     kinds = set(re.findall(r'\{\s*"([a-z_]+)",\s*(?:WEAVE_ERROR|WEAVE_WARNING|gap|fatal)', source))
-    page = (ROOT / "docs" / "checking.md").read_text()
+    page = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
     assert len(kinds) > 30 and not {kind for kind in kinds if f"`{kind}`" not in page}
 
 

@@ -1,4 +1,4 @@
-"""Writes the seeds of the targets `events`, `archive` and `store`:  make_seeds.py BUILD_DIRECTORY"""
+"""Writes the seeds of the targets `events`, `archive` and `store`:  make_seeds.py BUILD"""
 
 import struct
 import subprocess
@@ -35,7 +35,8 @@ with tempfile.TemporaryDirectory() as name:
     scratch = Path(name)
     subprocess.run([Path(sys.argv[1]) / "tests/merge/random-archive", scratch / "kinds", "1"],
                    check=True)
-    Run(3).play("mixed", 3).play("rooted", 2).write(scratch / "mpi", random_clocks(3, 1, jitter=9000))
+    run = Run(3).play("mixed", 3).play("rooted", 2)
+    run.write(scratch / "mpi", random_clocks(3, 1, jitter=9000))
     # One event file shows every kind. The others would only dilute the mutations.
     events, *others = sorted((scratch / "kinds").rglob("*.evt"))
     for path in others:

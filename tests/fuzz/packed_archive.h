@@ -8,4 +8,4 @@
 void unpack_archive(const char *directory, const uint8_t *data, size_t size);
 
 /* Has each command read a store. They may fail, and write under `scratch`. */
-void use_store(const char *path, const char *scratch, const struct weave_options *options);
+void use_store(const char *path, const char *scratch, const struct weave_options *given);

@@ -13,7 +13,7 @@ from weave import BUILD, SANITIZED, assert_valid, fails, run, select, weave
 
 OFFSETS = int(os.environ.get("WEAVE_DAMAGE_OFFSETS", 8))
 MEGABYTES, SECONDS = 1024, 20
-EVERYTHING = "SELECT count(*) FROM events, (SELECT count(*) FROM calls), (SELECT count(*) FROM messages)"
+EVERYTHING = "SELECT * FROM events; SELECT * FROM calls; SELECT * FROM messages"
 COMMANDS = [
     ["merge", "in", "-f", "-o", "out"],
     ["merge", "--salvage", "--sync", "in", "-f", "-o", "out"],
@@ -33,7 +33,7 @@ def run_capped(command):
     options = f"{os.environ.get('ASAN_OPTIONS', '')}:hard_rss_limit_mb={MEGABYTES}"
     result = weave(*command, "-j", "2", status=None, timeout=SECONDS, preexec_fn=cap,
                    env={**os.environ, "ASAN_OPTIONS": options})
-    assert result.returncode in (0, 1) and "Sanitizer" not in result.stderr, (command, result.stderr)
+    assert result.returncode in (0, 1) and "Sanitizer" not in result.stderr, result
     return result.returncode
 
 

@@ -168,9 +168,14 @@ def test_a_loss_is_a_finding_and_withdraws_promises():
     assert "false" in run("otf2-print", "-I", "out/traces.otf2").stdout.split("_COMPLETE")[1]
 
 
-@pytest.mark.parametrize("command", [["query", "s.db", "SELECT count(*) FROM calls"], ["info", "s.db"],
-                                     ["export", "s.db", "-o", "out"], ["convert", "in", "-o", "a.json"],
-                                     ["merge", "--sync", "in", "-o", "out"]])
+@pytest.mark.parametrize("command", [
+    ["query", "s.db", "SELECT count(*) FROM calls"],
+    ["info", "s.db"],
+    ["export", "s.db", "-o", "out"],
+    ["convert", "in", "-o", "a.json"],
+    ["report", "in", "-o", "a.html"],
+    ["merge", "--sync", "in", "-o", "out"],
+])
 def test_damage_that_shows_late_names_the_option_too(command):
     overwrite(5000, b"\xee" * 64)
     weave("import", "in", "-o", "s.db")

@@ -26,7 +26,8 @@ def test_skewed_clocks_come_back_to_where_unskewed_ones_go():
     mpirun(4, "eztrace", "-t", "openmpi", "./halo")
     shutil.copytree("halo_trace", "skewed")
     files = sorted(Path("skewed").glob("*/*.def"), key=lambda path: int(path.stem))
-    for path, clock in zip(files[1:], [(2 * 10**9, 100), (10**6, -100), (7 * 10**8, 35)], strict=True):
+    clocks = [(2 * 10**9, 100), (10**6, -100), (7 * 10**8, 35)]
+    for path, clock in zip(files[1:], clocks, strict=True):
         skew(path, *clock)
     weave("merge", "skewed", "-o", "placed")
     weave("merge", "--sync", "skewed", "-o", "out")

@@ -87,7 +87,8 @@ def test_one_stray_timestamp_moves_only_its_neighbourhood():
     run.work(0, calls=1)
     run.send(1, 0)
     run.add(0, 0, "MpiRecv", 1, 0, 7, 64)
-    run.events[1][-2:] = [(kind, max(run.now) + 20_000, *rest) for kind, _, *rest in run.events[1][-2:]]
+    late = max(run.now) + 20_000
+    run.events[1][-2:] = [(kind, late, *rest) for kind, _, *rest in run.events[1][-2:]]
     run.write("in")
     assert "1 violation before, 0 after" in sync("in")
     for own, truth in zip(times("out"), run.events):
@@ -96,7 +97,8 @@ def test_one_stray_timestamp_moves_only_its_neighbourhood():
 
 def test_a_jump_is_spread_before_and_after():
     """Two messages contradict every line, and the calls around the late one share its jump."""
-    busy = [event for start in range(10**6, 9 * 10**6, 10**4) for event in call(start, start + 9000)]
+    busy = [event for start in range(10**6, 9 * 10**6, 10**4)
+            for event in call(start, start + 9000)]
     messages = [[("MpiSend", time, 1, 0, 0, 1) for time in (10, 5_000_500, 9_500_000)]
                 + [("MpiRecv", time, 1, 0, 0, 1) for time in (30, 9_500_020)],
                 [("MpiRecv", time, 0, 0, 0, 1) for time in (15, 4_999_500, 9_500_005)]
@@ -126,6 +128,17 @@ def test_a_second_sync_changes_nothing_and_threads_do_not_matter():
     assert snapshot("out/traces") == snapshot("serial/traces") == snapshot("again/traces")
 
 
+def test_a_gap_from_salvage_does_not_mislead():
+    run = Run(2).play("halo", 5000)
+    run.write("in", [skewed(0), skewed(10**9, 50)])
+    with open("in/traces/1.evt", "r+b") as file:
+        file.seek(200_000)
+        file.write(bytes(100))
+    sync("--salvage", "in")
+    for own, truth in zip(times("out"), run.events):
+        assert abs(own[-1] - truth[-1][1]) < LATENCY
+
+
 def test_a_small_violation_makes_a_small_shift():
     """The answer is read a second late, which says nothing about the clocks."""
     with archive("in") as made:
@@ -146,7 +159,8 @@ def test_threads_devices_markers_and_the_date_follow():
     ahead = 10**9
     with archive("in", realtime=10**18) as made:
         made.process(0, [("MpiSend", 1000, 1, 0, 0, 1), ("MpiRecv", 1300, 1, 0, 0, 1)])
-        made.process(1, [("MpiRecv", ahead + 1100, 0, 0, 0, 1), ("MpiSend", ahead + 1200, 0, 0, 0, 1)])
+        made.process(1, [("MpiRecv", ahead + 1100, 0, 0, 0, 1),
+                         ("MpiSend", ahead + 1200, 0, 0, 0, 1)])
         made.location(2, 1, call(ahead - 500, ahead + 2000))
         made.define("LocationGroup", 2, "device", 2, 1, 1)
         made.location(3, 2, call(ahead + 1150, ahead + 1160))
@@ -162,7 +176,8 @@ def test_threads_devices_markers_and_the_date_follow():
 def test_messages_in_a_circle_are_reported():
     with archive("in") as made:
         for rank in 0, 1:
-            made.process(rank, [("MpiRecv", 100, 1 - rank, 0, 0, 1), ("MpiSend", 200, 1 - rank, 0, 0, 1)])
+            made.process(rank, [("MpiRecv", 100, 1 - rank, 0, 0, 1),
+                                ("MpiSend", 200, 1 - rank, 0, 0, 1)])
         made.world([0, 1])
     assert "finding clock_violation" in sync("in")
     assert "clock_violation" in fails("merge", "--sync", "--strict", "in", "-o", "strict")
@@ -171,9 +186,9 @@ def test_messages_in_a_circle_are_reported():
 def write_phases(directory, ends, clock, name="phase", lead=0):
     with archive(directory, host=directory) as made:
         made.region(1, name)
-        made.process(0, call(round(clock(EPOCH - lead)), round(clock(EPOCH)))
-                     + [event for end in ends
-                        for event in call(round(clock(end - 1000 - lead % 700)), round(clock(end)), 1)])
+        spans = [(EPOCH - lead, EPOCH, 0)] + [(end - 1000 - lead % 700, end, 1) for end in ends]
+        made.process(0, [event for start, end, region in spans
+                         for event in call(round(clock(start)), round(clock(end)), region)])
         made.process(1, call(round(clock(EPOCH)), round(clock(EPOCH + 50))))
 
 
