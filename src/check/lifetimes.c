@@ -24,13 +24,13 @@ struct weave_error *check_lifetimes(struct faults *faults, const struct weave_op
     TRY(check_cancelled(options));
     for_each (leak, leaks) {
         const struct definition *region = definitions_get(set, SPACE_REGION, leak->region);
-        scoped_free char *handle = text_format(leak->handle ? " %#" PRIx64 : "", leak->handle);
-        scoped_free char *size = text_format(leak->size ? " of %" PRIu64 " bytes" : "", leak->size);
+        scoped_free char *handle = text_format(" %#" PRIx64, leak->handle);
+        scoped_free char *size = text_format(" of %" PRIu64 " bytes", leak->size);
         fault_at(
             faults, &rules[leak->problem],
             (struct moment){.location = leak->location, .time = leak->time, .number = leak->number},
             "%s: %s%s%s", region ? definitions_text(set, region->region.name) : "a call",
-            definitions_text(set, leak->kind), handle, size);
+            definitions_text(set, leak->kind), leak->handle ? handle : "", leak->size ? size : "");
     }
     return NULL;
 }

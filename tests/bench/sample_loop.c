@@ -1,6 +1,6 @@
 /* Takes page faults under stacks of 20 frames, and prints the nanoseconds that each took:
- * sample_loop ROUNDS same|varied [signals]. With "varied", no two samples in a row share their inner
- * frames. With "signals", the kernel signals each fault to a handler that does nothing. */
+ * sample_loop ROUNDS same|varied [signals]. With "varied", no two samples in a row share their
+ * inner frames. With "signals", the kernel signals each fault to a handler that does nothing. */
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <signal.h>
@@ -37,8 +37,9 @@ static void do_nothing(int number)
 
 static void signal_each_fault(void)
 {
-    struct perf_event_attr faults = {PERF_TYPE_SOFTWARE, sizeof faults, PERF_COUNT_SW_PAGE_FAULTS_MIN,
-                                     .sample_period = 1, .exclude_kernel = 1};
+    struct perf_event_attr faults = {PERF_TYPE_SOFTWARE, sizeof faults,
+                                     PERF_COUNT_SW_PAGE_FAULTS_MIN, .sample_period = 1,
+                                     .exclude_kernel = 1};
     int event = (int)syscall(SYS_perf_event_open, &faults, 0, -1, -1, 0);
     signal(SIGIO, do_nothing);
     if (fcntl(event, F_SETOWN, getpid()) != 0 || fcntl(event, F_SETFL, O_ASYNC) != 0)

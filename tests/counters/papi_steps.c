@@ -1,10 +1,10 @@
-/* Preloaded, this gives PAPI a counter that works on any machine: sde:::Test::steps, which goes up by
- * 7 each time that it is read. */
+/* Preloaded, this gives PAPI a counter that works on any machine: sde:::Test::steps, which goes up
+ * by 7 each time that it is read. */
 #include <sde_lib.h>
 
 static long long next_step(void *unused)
 {
-    static _Atomic long long steps;
+    static long long steps;
     return steps += 7;
 }
 

@@ -102,7 +102,7 @@ def test_a_missing_component_is_named():
 
 
 def test_each_pmc_line_is_a_run():
-    Path("plan.txt").write_bytes(b"\xef\xbb\xbfPMC: page-faults\r\npmc : major-faults task-clock\r\n")
+    Path("plan.txt").write_bytes(b"\xef\xbb\xbfPMC: page-faults\r\npmc : major-faults,task-clock")
     record("-i", "plan.txt")
     weave("merge", "run", "-o", "merged")
     assert query("merged", """

@@ -67,7 +67,7 @@ def test_faults_beside_a_clock():
 def test_threads_that_call_malloc_and_dlopen():
     record(*BOTH, "--sample", "task-clock@200us", workload="threads", timeout=60)
     found = samples()
-    assert [{name: counts[name] for name in EXACT} for counts in counts_in_touch(found)] == [EXACT] * 4
+    assert counts_in_touch(sample for sample in found if sample[1] in EXACT) == [EXACT] * 4
     assert any("dlclose" in stack for _, _, stack in found)
 
 
@@ -82,8 +82,9 @@ def test_without_root():
     with tempfile.TemporaryDirectory() as name:
         home = Path(name)
         home.chmod(0o777)
-        for file in (COMMAND, PROGRAMS / "workload", BUILD / "src/collect/counters/otf2-weave-probe",
-                     *(path for path in BUILD.glob("src/**/libotf2-weave-*.so*") if path.is_file())):
+        libraries = filter(Path.is_file, BUILD.glob("src/**/libotf2-weave-*.so*"))
+        probe = BUILD / "src/collect/counters/otf2-weave-probe"
+        for file in COMMAND, PROGRAMS / "workload", probe, *libraries:
             shutil.copy(file, home)
         result = run(home / "otf2-weave", "record", *BOTH, "-o", "run", "./workload", "faults",
                      cwd=home, user=65534, group=65534, extra_groups=[], status=None,

@@ -69,7 +69,7 @@ OPAQUE static void descend(int levels, double seconds)
 /* Keeps the locks of the loader and of malloc busy, with each other's memory. */
 static void *load_and_allocate(void *unused)
 {
-    static void *_Atomic shared;
+    static void *shared;
     for (double end = cpu_seconds() + 0.25; cpu_seconds() < end;) {
         void *library = dlopen("libresolv.so.2", RTLD_NOW);
         for (size_t size = 8; size < 1 << 20; size *= 2)

@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     }
     for_each (pass, plan.passes) {
-        scoped_free char *xml = pass_xml(&plan, pass);
+        free(pass_xml(&plan, pass));
         scoped_free char *line = pass_text(pass);
         scoped_plan struct plan again = {0};
         fuzz_require(plan_parse(&again, "pass", line, strlen(line)));

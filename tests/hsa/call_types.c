@@ -15,5 +15,6 @@ UNDECLARED(hsa_amd_spm_set_dest_buffer);
 #endif
 
 #define CALL(name, ...)                                                                            \
-    _Static_assert(__builtin_types_compatible_p(__typeof__(&name), __typeof__(wrappers.name)), #name);
+    _Static_assert(__builtin_types_compatible_p(__typeof__(&name), __typeof__(wrappers.name)),     \
+                   #name);
 #include "collect/hsa/calls.def"

@@ -6,7 +6,8 @@
 
 #include "gpu.h"
 
-#define REQUIRE(condition) check_status((condition) ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR, #condition)
+#define REQUIRE(condition)                                                                         \
+    check_status((condition) ? HSA_STATUS_SUCCESS : HSA_STATUS_ERROR, #condition)
 
 static struct gpu gpu;
 static const hsa_signal_t none;
@@ -131,7 +132,8 @@ static void own_times(void)
 
     char *memory = new_memory(8192);
     CHECK(hsa_amd_profiling_async_copy_enable(true));
-    CHECK(hsa_amd_memory_async_copy(memory, gpu.host, memory + 4096, gpu.agent, 4096, 0, NULL, copy));
+    CHECK(
+        hsa_amd_memory_async_copy(memory, gpu.host, memory + 4096, gpu.agent, 4096, 0, NULL, copy));
     await(copy);
     hsa_amd_profiling_async_copy_time_t copied;
     CHECK(hsa_amd_profiling_get_async_copy_time(copy, &copied));
@@ -210,8 +212,15 @@ int main(int count, char **arguments)
         void (*run)(void);
     } scenarios[] = {
 #define SCENARIO(name) {#name, name}
-        SCENARIO(clean),     SCENARIO(leak_each_kind), SCENARIO(restart), SCENARIO(shut_down_too_often),
-        SCENARIO(own_times), SCENARIO(chained_copies), SCENARIO(flood), SCENARIO(gated),   SCENARIO(overlap_in_queue),
+        SCENARIO(clean),
+        SCENARIO(leak_each_kind),
+        SCENARIO(restart),
+        SCENARIO(shut_down_too_often),
+        SCENARIO(own_times),
+        SCENARIO(chained_copies),
+        SCENARIO(flood),
+        SCENARIO(gated),
+        SCENARIO(overlap_in_queue),
     };
     gpu_open(&gpu, code_object = arguments[1]);
     for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)

@@ -99,7 +99,8 @@ HSAKMT_STATUS hsaKmtGetNodeCacheProperties(HSAuint32 node, HSAuint32 processor, 
                                            HsaCacheProperties *caches)
 {
     for (HSAuint32 i = 0; i < count; i++)
-        caches[i] = (HsaCacheProperties){.CacheLevel = 1, .CacheSize = 32, .CacheType.ui32 = {.Data = 1, .CPU = 1}};
+        caches[i] = (HsaCacheProperties){
+            .CacheLevel = 1, .CacheSize = 32, .CacheType.ui32 = {.Data = 1, .CPU = 1}};
     return HSAKMT_STATUS_SUCCESS;
 }
 

@@ -76,13 +76,15 @@ static bool is_software(const struct perf_event *event, uint64_t which)
 
 bool perf_is_clock(const struct perf_event *event)
 {
-    return is_software(event, PERF_COUNT_SW_TASK_CLOCK) || is_software(event, PERF_COUNT_SW_CPU_CLOCK);
+    return is_software(event, PERF_COUNT_SW_TASK_CLOCK) ||
+           is_software(event, PERF_COUNT_SW_CPU_CLOCK);
 }
 
 /* Counted outside the kernel like the others, these would always be 0. */
 static bool happens_in_kernel(const struct perf_event *event)
 {
-    return is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES) || is_software(event, PERF_COUNT_SW_CPU_MIGRATIONS);
+    return is_software(event, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+           is_software(event, PERF_COUNT_SW_CPU_MIGRATIONS);
 }
 
 static struct weave_error *parse_period(const char *text, struct perf_event *event)

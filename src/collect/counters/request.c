@@ -12,7 +12,8 @@ static struct weave_error *add_sampled(struct request *request, char *text)
     struct perf_event event;
     TRY(perf_parse_sampled(text, &event));
     for_each (other, request->sampled)
-        if (other->type == event.type && memcmp(other->config, event.config, sizeof event.config) == 0)
+        if (other->type == event.type &&
+            memcmp(other->config, event.config, sizeof event.config) == 0)
             return error_new(WEAVE_USAGE, "%s is sampled already", other->name);
     arrput(request->sampled, event);
     return NULL;

@@ -5,7 +5,7 @@
 #include "collect/counters/request.h"
 
 /* Once, for the process. Keeps the pointer. */
-void sampler_prepare(const struct request *request);
+void sampler_prepare(const struct request *asked);
 
 /* For the calling thread. The meters stay open until sampler_stop, which may be called again. */
 struct weave_error *sampler_start(const struct meters *meters);

@@ -141,6 +141,10 @@ void queues_start(void)
     grid_attribute = define_attribute("hsa.grid", "Work-items in all", OTF2_TYPE_UINT64);
     workgroup_attribute =
         define_attribute("hsa.workgroup", "Work-items in a work-group", OTF2_TYPE_UINT64);
+    /* Those that the program left to an earlier hsa_shut_down. */
+    for (ptrdiff_t i = 0; i < hmlen(queues); i++)
+        free(queues[i].value);
+    hmfree(queues);
     inner.hsa_queue_create = create;
     inner.hsa_queue_destroy = destroy;
     inner.hsa_amd_profiling_set_profiler_enabled = set_profiling;

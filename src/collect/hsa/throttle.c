@@ -2,8 +2,8 @@
  *
  * An intercept queue takes the program's packets as fast as they come. When the queue behind it is
  * full, it holds one write over for later; but after a second in the same go, those runtimes abort,
- * hang or change the order. That queue's read index is hidden from us, so we learn its progress from
- * markers of our own. */
+ * hang or change the order. That queue's read index is hidden from us, so we learn its progress
+ * from markers of our own. */
 #include <unistd.h>
 
 #include "base/quantity.h"
@@ -41,8 +41,8 @@ static bool has_room(const struct throttle *throttle)
            throttle->queue->size;
 }
 
-/* The device may be waiting for what this very thread does next. So in the end, the last packet of a
- * go is left to the runtime. The rest then come on the thread that also completes copies. */
+/* The device may be waiting for what this very thread does next. So in the end, the last packet of
+ * a go is left to the runtime. The rest then come on the thread that also completes copies. */
 static void wait_for_room(const struct throttle *throttle, uint64_t index)
 {
     for (uint64_t start = weave_collector_now(); !has_room(throttle); usleep(POLL_MICROSECONDS)) {
