@@ -2,15 +2,12 @@
 
 #include "reading/blocks.h"
 
-extern const struct converter chrome_converter, journal_converter, perf_converter, rocprof_converter;
+extern const struct converter chrome_converter, journal_converter, perf_converter,
+    rocprof_converter;
 
 /* The first to recognise a file has it: rocprof's JSON is Chrome's too. */
 const struct converter *const converters[] = {
-    &rocprof_converter,
-    &chrome_converter,
-    &perf_converter,
-    &journal_converter,
-    NULL,
+    &rocprof_converter, &chrome_converter, &perf_converter, &journal_converter, NULL,
 };
 
 const struct converter *converter_named(const char *format)

@@ -133,7 +133,8 @@ static struct weave_error *fill(struct sorter *sorter, struct sort_run *run, siz
     if (run->at)
         arrdeln(run->buffer, 0, run->at);
     run->at = 0;
-    size_t share = MIN(WRITE_SIZE, MAX(sorter->budget / arrlenu(sorter->runs), MIN_READ_SIZE));
+    size_t share = sorter->budget / (arrlenu(sorter->runs) + 1);
+    share = MIN(WRITE_SIZE, MAX(share, MIN_READ_SIZE));
     size_t amount = MIN(MAX(share, size) - held, run->end - run->offset);
     char *room = arraddnptr(run->buffer, amount);
     run->offset += amount;

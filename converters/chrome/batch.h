@@ -42,6 +42,6 @@ void batch_spell(struct batch *batch, struct chars text, bool quoted);
 /* Empties `from` into `to`. */
 void batch_move(struct batch *to, struct batch *from);
 
-/* Hands the events of a batch to its reader. */
-struct weave_error *batch_deliver(void *batch);
+/* Hands the events of the batch `context` to its reader. */
+struct weave_error *batch_deliver(void *context);
 void batch_free(struct batch *batch);

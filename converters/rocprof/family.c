@@ -147,12 +147,11 @@ static void mark_redundant(struct trace_file **files)
         struct trace_file *file = *each;
         const struct trace_file *known =
             best[dictionary_number(&families, 0, chars_of(file->family))];
-        if (file->kind == FILE_V1_JSON && known->kind == FILE_V1_DATABASE)
+        if (file->kind == FILE_V1_JSON ? known->kind == FILE_V1_DATABASE
+                                       : file->kind <= FILE_UNTIMED && known->kind == FILE_ROCPD)
             file->redundant = "the database beside it has the same run";
         else if (file->kind == FILE_V1_JSON && !text_equal(file->path, known->path))
             file->redundant = "a leftover of the JSON file beside it";
-        else if (file->kind <= FILE_UNTIMED && known->kind == FILE_ROCPD)
-            file->redundant = "the database beside it has the same run";
     }
 }
 

@@ -68,7 +68,8 @@ def test_arguments_keep_their_types():
 
 def test_counters_instants_and_names():
     trace = Converted(chrome(
-        event("C", "memory", 1, args={"used": 3, "free": 0.5}), event("C", "n", 2, args={"value": 7}),
+        event("C", "memory", 1, args={"used": 3, "free": 0.5}),
+        event("C", "n", 2, args={"value": 7}),
         event("i", "tick", 3, cat="c", args={"x": 1}),
         event("M", "process_name", 0, args={"name": "server"}),
         event("M", "thread_name", 0, args={"name": "main"})))

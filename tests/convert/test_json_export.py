@@ -88,7 +88,8 @@ def test_shaping_applies():
 def test_any_name_is_valid_json():
     weave("merge", chrome(event("X", "AAAAAAAA", 0, 1)), "-o", "in")
     definitions = Path("in/traces.def")
-    definitions.write_bytes(definitions.read_bytes().replace(b"AAAAAAAA", b'"\\\n\x01\xff\xc3\xa9/'))
+    name = b'"\\\n\x01\xff\xc3\xa9/'
+    definitions.write_bytes(definitions.read_bytes().replace(b"AAAAAAAA", name))
     assert of_phase(exported("in/traces.otf2"), "X")[0]["name"] == '"\\\n\x01\ufffdé/'
 
 

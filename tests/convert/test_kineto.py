@@ -31,12 +31,14 @@ def test_a_gpu_is_an_accelerator_of_its_process_even_with_the_same_pid():
     assert stream.group.location_group_type == otf2.LocationGroupType.ACCELERATOR
     assert stream.group.creating_location_group is thread.group
     device, host = stream.group.system_tree_parent, thread.group.system_tree_parent
-    assert (device.name, device.parent, host.name, host.class_name) == ("GPU 1", host, "node9", "node")
+    assert (device.name, device.parent) == ("GPU 1", host)
+    assert (host.name, host.class_name) == ("node9", "node")
     assert trace.select("SELECT value FROM properties WHERE name = 'model'") == [("H100",)]
 
 
 def test_launches_are_tied_by_correlation_within_each_input():
-    flows = [event("s", "ac2g", 0, id=5, cat="ac2g"), event("f", "ac2g", 10, id=5, cat="ac2g", tid=7)]
+    flows = [event("s", "ac2g", 0, id=5, cat="ac2g"),
+             event("f", "ac2g", 10, id=5, cat="ac2g", tid=7)]
     trace = Converted(
         rank(0, launch(5, 0), kernel(5, 10), *flows, launch(6, 3, "cudaGetDevice"), kernel(4, 1)),
         rank(1, launch(5, 0, "cudaGraphLaunch"), kernel(5, 20, name="a"), kernel(5, 21, name="b")))

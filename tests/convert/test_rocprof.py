@@ -24,7 +24,8 @@ KERNELS = [["Kind", "Agent_Id", "Queue_Id", "Thread_Id", "Dispatch_Id", "Kernel_
 COPIES = [["Kind", "Direction", "Source_Agent_Id", "Destination_Agent_Id", "Correlation_Id",
            "Start_Timestamp", "End_Timestamp"],
           ["MEMORY_COPY", "MEMORY_COPY_HOST_TO_DEVICE", 0, 1, 2, T + 22, T + 28]]
-AGENTS = [["Logical_Node_Id", "Agent_Type", "Product_Name"], [0, "CPU", "EPYC"], [1, "GPU", "MI300"]]
+AGENTS = [["Logical_Node_Id", "Agent_Type", "Product_Name"], [0, "CPU", "EPYC"],
+          [1, "GPU", "MI300"]]
 WIDE = [["Index", "KernelName", "gpu-id", "queue-id", "pid", "grd", "SQ_WAVES", "L2Hit", "BeginNs",
          "EndNs"], [0, ADD, 0, 0, 9, 64, 16384, 99.5, T, T + 10]]
 
@@ -83,7 +84,7 @@ def test_each_process_is_an_input_and_one_host_has_one_clock():
 
 
 def test_agents_and_statistics_alone_are_no_traces():
-    for name, text in {"agent_info": table(AGENTS), "stats": "Name,Calls,TotalDurationNs\n"}.items():
+    for name, text in ("agent_info", table(AGENTS)), ("stats", "Name,Calls,TotalDurationNs\n"):
         assert "not a trace" in fails("convert", save(f"{name}.csv", text), "-o", "out")
 
 
@@ -144,7 +145,8 @@ def test_a_rounded_timestamp_is_not_believed():
     trace = Converted(save("kernels.csv", table([WIDE[0], [*WIDE[1][:-2], "8.1E+14", "8.1E+14"]])))
     assert trace.findings == {"rounded_time": 1, "no_timestamps": 1} and trace.start == 0
     assert trace.metrics == [("L2Hit", 0, 99.5), ("SQ_WAVES", 0, 16384)]
-    save("calls.csv", table([*CALLS, [*CALLS[1][:-2], "8.1E+14", "8.1E+14"]], lineterminator="\r\n"))
+    save("calls.csv", table([*CALLS, [*CALLS[1][:-2], "8.1E+14", "8.1E+14"]],
+                            lineterminator="\r\n"))
     assert "calls.csv:4: the timestamps '8.1E+14' and '8.1E+14' were rounded" in fails(
         "convert", "calls.csv", "-o", "calls")
     exact = save("exact.csv", table([CALLS[0], [*CALLS[1][:-2], "1.234E+3", "1.239E+3"]]))
@@ -193,7 +195,7 @@ def test_version_1_is_read_once_in_whichever_form():
     both = Converted("run")
     assert both.spans == from_json.spans and "results.json: the database" in both.summary
     for trace in from_json, both:
-        assert [(each.sender, each.receiver) for each in trace.messages] == [("hipLaunchKernel", ADD)]
+        assert [(m.sender, m.receiver) for m in trace.messages] == [("hipLaunchKernel", ADD)]
 
 
 def test_rocpd():
@@ -227,7 +229,8 @@ def test_rocpd():
     assert trace.spans == [
         ("thread 10", "step", 0, 90, 0), ("thread 10", "hipLaunchKernel", 10, 20, 1),
         ("queue 3", "add", 30, 40, 0), ("copies", "MEMORY_COPY_DEVICE_TO_HOST", 50, 60, 0),
-        ("memory operations", "MEMORY_ALLOCATION_FREE", 70, 80, 0), ("thread 10", "mark", 95, 95, 0)]
+        ("memory operations", "MEMORY_ALLOCATION_FREE", 70, 80, 0),
+        ("thread 10", "mark", 95, 95, 0)]
     assert trace.calls[1].attributes == {"bytes": 64, "correlation_id": 5}
     assert trace.messages == [("launch", "hipLaunchKernel", 10, "add", 30)]
     assert trace.metrics == [("SQ_WAVES", 30, 7)] and trace.groups == ["process 9", "GPU 4"]
