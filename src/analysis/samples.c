@@ -61,7 +61,9 @@ double sample_advance(struct sample *previous, struct sample sample)
 struct sample *sample_history_of(struct sample_history *history, const struct event *event)
 {
     uint64_t metric = event->metric.metric;
-    struct sample *samples = hmget(history->metrics, metric);
+    /* Most locations have one metric, which then takes no hashing. */
+    bool is_first = history->metrics && history->metrics->key == metric;
+    struct sample *samples = is_first ? history->metrics->value : hmget(history->metrics, metric);
     if (arrlenu(samples) < event->item_count) {
         while (arrlenu(samples) < event->item_count)
             arrput(samples, (struct sample){0});

@@ -114,7 +114,7 @@ void sampler_feed(struct sampler *sampler, const struct event *event)
     struct subject *subject = take_samples(sampler, event);
     for (size_t i = 0; subject && i < arrlenu(sampler->derivation->metrics); i++) {
         const struct derived_metric *metric = &sampler->derivation->metrics[i];
-        if (!derived_varies(metric) ||
+        if (!derived_varies(metric) || (sampler->only_exported && !metric->formula->exported) ||
             !is_due(metric, &subject->metrics[i], subject->inputs, event->time))
             continue;
         double value = next_value(sampler, metric, &subject->metrics[i], subject->inputs);

@@ -14,10 +14,11 @@ struct derived_sample {
     double value;
 };
 
-/* The caller sets the first two members, and zeroes the rest. */
+/* The caller sets the first three members, and zeroes the rest. */
 struct sampler {
     const struct derivation *derivation;
     const struct definitions *set;
+    bool only_exported;
     struct derived_sample *samples; /* An stb_ds array: what the last event gave. */
 
     /* Private. */

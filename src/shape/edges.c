@@ -19,12 +19,12 @@ static void insert_with_readings(struct survey *survey, const struct event *even
     insert(survey, event, origin, time);
 }
 
-static struct event frame_event(const struct open_call *frame, bool enter)
+static struct event call_event(const struct open_call *call, bool enter)
 {
     static const enum event_kind kinds[2][2] = {
         {EVENT_LEAVE, EVENT_ENTER}, {EVENT_CALLING_CONTEXT_LEAVE, EVENT_CALLING_CONTEXT_ENTER}};
     /* The stream raises the unwind distance to what the context before it calls for. */
-    return (struct event){.kind = kinds[frame->is_context][enter], .values = {frame->id, 1}};
+    return (struct event){.kind = kinds[call->is_context][enter], .values = {call->id, 1}};
 }
 
 static int by_origin(const void *a, const void *b)
@@ -38,14 +38,14 @@ static struct insertion *list_open(struct survey *survey, bool opening)
 {
     struct insertion *list = NULL;
     size_t attributes = 0;
-    for_each (frame, survey->frames) {
-        struct event event = frame_event(frame, opening);
-        if (opening && frame->attribute_count) {
+    for_each (call, survey->calls) {
+        struct event event = call_event(call, opening);
+        if (opening && call->attribute_count) {
             event.attributes = survey->attributes + attributes;
-            attributes += event.attribute_count = frame->attribute_count;
+            attributes += event.attribute_count = call->attribute_count;
         }
-        if (!frame->dropped)
-            arrput(list, ((struct insertion){0, frame->number, event}));
+        if (!call->dropped)
+            arrput(list, ((struct insertion){0, call->number, event}));
     }
     scoped_array struct span **spans = spans_list(&survey->spans);
     for_each (each, spans) {
@@ -69,8 +69,8 @@ void survey_reopen(struct survey *survey)
     scoped_array struct insertion *open = list_open(survey, true);
     for_each (each, open)
         insert_with_readings(survey, &each->event, each->origin, survey->cut->from);
-    for_each (frame, survey->frames)
-        survey->edits->tallies[TALLY_EDGES] += !frame->dropped;
+    for_each (call, survey->calls)
+        survey->edits->tallies[TALLY_EDGES] += !call->dropped;
 }
 
 void survey_close(struct survey *survey)
@@ -78,19 +78,19 @@ void survey_close(struct survey *survey)
     scoped_array struct insertion *open = list_open(survey, false);
     for (size_t i = arrlenu(open); i-- > 0;)
         insert_with_readings(survey, &open[i].event, open[i].origin, survey->cut->to);
-    for_each (frame, survey->frames)
+    for_each (call, survey->calls)
         survey->edits->tallies[TALLY_EDGES] +=
-            !frame->dropped && frame->number >= survey->edits->first;
+            !call->dropped && call->number >= survey->edits->first;
 }
 
 void survey_unwind(struct survey *survey, size_t depth)
 {
-    while (arrlenu(survey->frames) > depth) {
-        struct open_call frame = survey_pop(survey);
-        if (!survey->inside || frame.dropped)
+    while (arrlenu(survey->calls) > depth) {
+        struct open_call call = survey_pop(survey);
+        if (!survey->inside || call.dropped)
             continue;
-        struct event leave = frame_event(&frame, false);
-        insert_with_readings(survey, &leave, frame.number, survey->time);
+        struct event leave = call_event(&call, false);
+        insert_with_readings(survey, &leave, call.number, survey->time);
         survey->edits->tallies[TALLY_REPAIRS]++;
     }
 }

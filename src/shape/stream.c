@@ -30,7 +30,7 @@ struct weave_error *shaped_stream_open(struct shaped_stream *stream, const struc
     stream->global_ranks = &shape->global_ranks;
     stream->location = location;
     stream->added = shape->added.concerned ? &shape->added : NULL;
-    stream->sampler = (struct sampler){&shape->derivation, &shape->shaped->definitions};
+    stream->sampler = (struct sampler){&shape->derivation, &shape->shaped->definitions, true};
     if (!shape->cut)
         return stream_open(&stream->input, shape->source, location);
     location = shape->cut->locations[location];

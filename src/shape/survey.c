@@ -30,12 +30,12 @@ static void drop_call(struct survey *survey, enum event_kind kind)
             survey_drop(survey, reading->number, EVENT_METRIC);
 }
 
-ALWAYS_INLINE void enter(struct survey *survey, struct open_call frame, uint64_t region)
+static void enter(struct survey *survey, struct open_call call, uint64_t region)
 {
-    frame.number = survey->number;
-    frame.dropped = region != UNDEFINED && survey->cut->dropped_regions[region];
-    arrput(survey->frames, frame);
-    if (unlikely(frame.dropped)) {
+    call.number = survey->number;
+    call.dropped = region != UNDEFINED && survey->cut->dropped_regions[region];
+    arrput(survey->calls, call);
+    if (unlikely(call.dropped)) {
         drop_call(survey, EVENT_ENTER);
         survey->edits->tallies[TALLY_CALLS] += survey->inside;
     }
@@ -44,10 +44,10 @@ ALWAYS_INLINE void enter(struct survey *survey, struct open_call frame, uint64_t
 
 static void leave_out_of_turn(struct survey *survey, uint64_t id, bool is_context)
 {
-    size_t open = arrlenu(survey->frames);
+    size_t open = arrlenu(survey->calls);
     for (size_t depth = open; depth > 0 && open - depth < MAX_UNWOUND_CALLS; depth--) {
-        const struct open_call *frame = &survey->frames[depth - 1];
-        if (frame->id != id || frame->is_context != is_context)
+        const struct open_call *call = &survey->calls[depth - 1];
+        if (call->id != id || call->is_context != is_context)
             continue;
         survey_unwind(survey, depth);
         if (survey_pop(survey).dropped)
@@ -58,10 +58,10 @@ static void leave_out_of_turn(struct survey *survey, uint64_t id, bool is_contex
     survey->edits->tallies[TALLY_REPAIRS] += survey->inside;
 }
 
-ALWAYS_INLINE void leave(struct survey *survey, uint64_t id, bool is_context)
+static void leave(struct survey *survey, uint64_t id, bool is_context)
 {
-    if (unlikely(!arrlen(survey->frames) || arrlast(survey->frames).id != id ||
-                 arrlast(survey->frames).is_context != is_context))
+    if (unlikely(!arrlen(survey->calls) || arrlast(survey->calls).id != id ||
+                 arrlast(survey->calls).is_context != is_context))
         leave_out_of_turn(survey, id, is_context);
     else if (unlikely(survey_pop(survey).dropped))
         drop_call(survey, EVENT_LEAVE);
@@ -70,15 +70,14 @@ ALWAYS_INLINE void leave(struct survey *survey, uint64_t id, bool is_context)
 
 static void visit_enter(struct survey *survey, const struct event *event)
 {
-    struct open_call frame = {event->values[0], .is_context = event->kind != EVENT_ENTER};
-    uint64_t region = frame.id;
-    if (frame.is_context && frame.id != UNDEFINED)
-        region = survey->cut->source.definitions.lists[SPACE_CALLING_CONTEXT][frame.id]
+    struct open_call call = {event->values[0], .is_context = event->kind != EVENT_ENTER};
+    uint64_t region = call.id;
+    if (call.is_context && call.id != UNDEFINED)
+        region = survey->cut->source.definitions.lists[SPACE_CALLING_CONTEXT][call.id]
                      .calling_context.region;
-    for (; !survey->inside && frame.attribute_count < event->attribute_count;
-         frame.attribute_count++)
-        arrput(survey->attributes, event->attributes[frame.attribute_count]);
-    enter(survey, frame, region);
+    for (; !survey->inside && call.attribute_count < event->attribute_count; call.attribute_count++)
+        arrput(survey->attributes, event->attributes[call.attribute_count]);
+    enter(survey, call, region);
 }
 
 /* Whether a metric comes with each call, and can be repeated or skipped without a change of sum. */
@@ -141,7 +140,7 @@ static bool can_stay(struct survey *survey, const struct event *event)
         return paired;
     }
     if (event->kind >= EVENT_PARAMETER_STRING && event->kind <= EVENT_PARAMETER_UNSIGNED_INT)
-        return !arrlen(survey->frames) || !arrlast(survey->frames).dropped;
+        return !arrlen(survey->calls) || !arrlast(survey->calls).dropped;
     struct event trial = *event;
     trial.attribute_count = 0;
     return cut_translate(survey->cut, survey->location, &trial);
@@ -190,17 +189,27 @@ static void visit(struct survey *survey, const struct event *event)
         visit_other(survey, event);
 }
 
-/* Visits the plain calls that come next, up to `limit`. */
-static void visit_calls(struct survey *survey, struct stream *stream, uint64_t limit)
+/* Follows the plain calls that come next, up to `limit`, for as long as they nest and stay. Enters
+ * and leaves come in no order that a processor could predict, so no branch tells them apart. */
+static void follow_calls(struct survey *survey, struct stream *stream, uint64_t limit)
 {
+    struct open_call *calls = survey->calls;
+    const bool *dropped = survey->cut->dropped_regions;
+    size_t depth = arrlenu(calls), room = arrcap(calls);
     struct call_run run = call_run_begin(stream), ahead = run;
-    for (struct call call; call_run_next(&ahead, &call) && call.time < limit; run = ahead) {
-        survey->number = ahead.number;
+    for (struct call call; depth > 0 && depth < room && call_run_next(&ahead, &call); run = ahead) {
+        const struct open_call *top = &calls[depth - 1];
+        bool leaves = call.kind == EVENT_LEAVE;
+        bool irregular = (top->id != call.region) | top->is_context | (top->attribute_count > 0);
+        if (unlikely((call.time >= limit) | dropped[call.region] | (leaves & irregular)))
+            break;
+        calls[depth] = (struct open_call){call.region, ahead.number};
+        depth += 1 - 2 * (size_t)leaves;
         survey->time = call.time;
-        if (call.kind == EVENT_ENTER)
-            enter(survey, (struct open_call){call.region}, call.region);
-        else
-            leave(survey, call.region, false);
+    }
+    if (run.number > survey->number) {
+        survey->last_call = survey->number = run.number;
+        arrsetlen(survey->calls, depth);
     }
     call_run_end(stream, &run);
 }
@@ -255,7 +264,7 @@ static struct weave_error *walk(struct work *work, struct survey *survey, struct
             return stream_error(stream);
         }
         visit(survey, &event);
-        visit_calls(survey, stream, survey->inside ? cut->to : cut->from);
+        follow_calls(survey, stream, survey->inside ? cut->to : cut->from);
         if (survey->number - reported > UINT16_MAX) {
             TRY(work_advance(work, survey->number - reported));
             reported = survey->number;
@@ -269,7 +278,7 @@ static struct weave_error *walk(struct work *work, struct survey *survey, struct
 
 static void survey_free(struct survey *survey)
 {
-    arrfree(survey->frames);
+    arrfree(survey->calls);
     arrfree(survey->attributes);
     spans_free(&survey->spans);
     for_each (reading, survey->readings)

@@ -28,8 +28,8 @@ struct survey {
     uint64_t number, time; /* Of the event at hand. */
     uint64_t last_call;    /* The number of the last event that entered or left. */
     bool inside;           /* The window has begun. */
-    struct open_call *frames;
-    struct attribute *attributes; /* Of the frames, in a row. */
+    struct open_call *calls;
+    struct attribute *attributes; /* Of the calls, in a row. */
     struct spans spans;
     struct reading *readings;
     bool family_cut[SPAN_FAMILY_END];
@@ -52,10 +52,10 @@ void survey_unwind(struct survey *survey, size_t depth);
 
 static inline struct open_call survey_pop(struct survey *survey)
 {
-    struct open_call frame = arrpop(survey->frames);
-    if (frame.attribute_count)
-        arrsetlen(survey->attributes, arrlenu(survey->attributes) - frame.attribute_count);
-    return frame;
+    struct open_call call = arrpop(survey->calls);
+    if (call.attribute_count)
+        arrsetlen(survey->attributes, arrlenu(survey->attributes) - call.attribute_count);
+    return call;
 }
 
 /* collectives.c. Notes the share that `event` ends, if it ends one; `span` may be NULL. */
