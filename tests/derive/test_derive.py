@@ -8,7 +8,7 @@ import pytest
 from counters import ASYNCHRONOUS, LEVEL, SINCE_LAST, counted_calls, define_class, metric
 from derived import exported, query
 from handmade import archive, simple
-from weave import BUILD, fails, run, select, trace_files, weave
+from weave import BUILD, SANITIZED, fails, run, select, trace_files, weave
 
 BASE = 2**60  # Beyond what a double holds exactly.
 SAMPLES = "select location, time_ns, value from derived_samples where metric = '{}'"
@@ -176,6 +176,7 @@ def test_an_edit_that_breaks_a_definition_is_refused(papi):
     assert (exported("out", "IPC"), exported("out", "X")) == (IPC, [])
 
 
+@pytest.mark.skipif(SANITIZED, reason="an ordinary program cannot load it")
 def test_extension_has_the_tables(papi):
     weave("import", "in", "-o", "store.db")
     database = sqlite3.connect("store.db")

@@ -11,7 +11,7 @@ const peerName = (peer) =>
   data.peers[peer] + (data.groupsPerPeer > 1 ? ` +${data.groupsPerPeer - 1}` : "");
 const MARGIN = { left: 190, top: 36, bottom: 40 };
 const cellSize = () =>
-  clamp(Math.floor((Math.min(byId("traffic").clientWidth, 780) - MARGIN.left - 40) / peers.length), 2, 64);
+  clamp(Math.floor((Math.min(byId("traffic").clientWidth, 780) - MARGIN.left - 40) / peers.length), 2, 40);
 
 function drawPeerLabels(context, cell) {
   context.fillStyle = theme("faint");

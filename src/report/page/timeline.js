@@ -68,7 +68,8 @@ function drawLane(context, frame, lane, top, height, byParadigm) {
     painted = Math.max(right, left + 1);
     if (height >= LEGIBLE && right - left > 50 && (view.chosen === null || isChosen)) {
       context.fillStyle = isDark(context.fillStyle) ? "#fff" : "#111";
-      context.fillText(fitted(context, regionName(code), right - left - 8), left + 4, top + height / 2);
+      const name = fitted(context, regionName(code), right - left - 8);
+      if (name === regionName(code) || name.length > 10) context.fillText(name, left + 4, top + height / 2);
     }
   }
 }
