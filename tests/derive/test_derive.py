@@ -135,7 +135,8 @@ def test_built_in_metrics_follow_the_counters():
     counted_calls("perf", ["cpu-cycles", "instructions"], [("Enter", 0, 0, 0, 0),
                                                            ("Leave", 5, 0, 2, 6)])
     simple("none")
-    assert query("perf", "select metric, value from derived_samples") == [("IPC", 3), ("CPI", 1 / 3)]
+    assert query("perf", "select metric, value from derived_samples") == [
+        ("IPC", 3), ("CPI", 1 / 3)]
     assert query("none", "select * from derived_metrics") == []
 
 
@@ -200,7 +201,7 @@ def test_exported_once_however_often(papi):
 
     weave("merge", "once/traces.otf2", "in", "-o", "both", "--derive", "IPC")
     assert [value for *_, value in exported("both", "IPC")] == 2 * [value for *_, value in IPC]
-    weave("export", "once/traces.db", "-o", "changed", "--derive", "IPC=2*PAPI_TOT_INS/PAPI_TOT_CYC")
+    weave("export", "once/traces.db", "-o", "changed", "--derive=IPC=2*PAPI_TOT_INS/PAPI_TOT_CYC")
     assert exported("changed", "IPC") == [(*key, 2 * value) for *key, value in IPC]
 
 

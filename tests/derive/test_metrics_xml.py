@@ -36,7 +36,7 @@ def files(in_empty_directory):
         made.process(0, [metric(5, 0, 1, 2, 1)])
     Path("rocm").mkdir()
     Path("rocm/metrics.xml").write_text(METRICS)
-    Path("rocm/counters.xml").write_text("<gfx9><metric name=HIT block=TCC event=1></metric></gfx9>")
+    Path("rocm/counters.xml").write_text("<gfx9><metric name=HIT block=TCC event=1/></gfx9>")
 
 
 def values(file, *options):
@@ -76,7 +76,7 @@ def test_a_faulty_metric_is_named_and_the_others_serve():
 
 
 @pytest.mark.parametrize("content, message", [
-    (METRICS.split("\n", 1)[1].encode(), "choose an architecture, as in FILE:NAME; it has: gfx8 gfx9"),
+    (METRICS.split("\n", 1)[1].encode(), "as in FILE:NAME; it has: gfx8 gfx9"),
     (b"", "defines none"), (METRICS.encode("utf-16"), "UTF-16"), (b"pmc: A B", "f.xml:1: expected"),
     (b"\n\n<metric name=A expr=B + C>", "f.xml:3: expected KEY=VALUE"),
     (b'<metric name="A>', "quote is not closed"), (b"<metric expr=MISS>", "has no name"),

@@ -84,14 +84,15 @@ def test_zooming_and_pointing(job):
 def test_what_sync_changed_outlives_the_export(job):
     weave("merge", "job", "monitor", "-o", "out", "--sync")
     weave("report", "out", "-o", "synced.html")
-    verdicts, inputs = browse("synced.html", 'return [byId("verdicts").textContent, rows("inputs")]')
+    verdicts, inputs = browse("synced.html",
+                              'return [byId("verdicts").textContent, rows("inputs")]')
     assert "2 before, 0 after" in verdicts and "no evidence for 1 input" in verdicts
     assert re.fullmatch(r"≤ [\d.]+ ms", inputs[0][3]) and inputs[1][3] == "no evidence"
 
 
 def test_names_stay_text():
-    names = ["</script><script>document.title='run'</script>", "<!--<script>", "@DATA@ \\ \" \u2028",
-             "<img src=x onerror=\"document.title='run'\">"]
+    names = ["</script><script>document.title='run'</script>", "<!--<script>",
+             "@DATA@ \\ \" \u2028", "<img src=x onerror=\"document.title='run'\">"]
     with archive("in") as made:
         define_class(made, 0, names, LEVEL)
         for id, name in enumerate(names):

@@ -216,8 +216,9 @@ def test_calling_contexts_lose_dropped_regions():
         for id in range(3):
             made.define("CallingContext", id, id, NONE, id - 1 if id else NONE)
         made.define("InterruptGenerator", 0, "timer", 0, 1, -6, 1)
-        made.process(0, [("CallingContextSample", 0, 2, 4, 0), ("CallingContextSample", 20, 2, 1, 0),
-                         ("CallingContextSample", 30, 2, 3, 0), ("CallingContextSample", 40, 1, 1, 0)])
+        made.process(0, [("CallingContextSample", time, context, distance, 0)
+                         for time, context, distance
+                         in [(0, 2, 4), (20, 2, 1), (30, 2, 3), (40, 1, 1)]])
     trace = cut("--from", "10ns", "--drop-regions", "wrapper")
     assert len(trace.of_kind("CALLING_CONTEXT")) == 2
     assert [(field(text, "Context"), field(text, "Distance")) for _, text in trace.events[0]] == [
