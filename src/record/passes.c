@@ -6,7 +6,7 @@
 
 static const char *const hsa_calls[] = {
 #define CALL(name, ...) #name,
-#include "collect/hsa/calls.def"
+#include "hsa_calls.def"
 };
 
 static void add_copies(char ***list, char *const *texts)

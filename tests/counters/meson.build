@@ -1,3 +1,8 @@
+# The tests know functions by name.
+if not libdw.found()
+  subdir_done()
+endif
+
 plain = {'override_options': collector_options, 'c_args': collector_arguments}
 # Without optimization, every function keeps its name and its frame.
 executable('workload', 'workload.c', dependencies: [threads, libdl],

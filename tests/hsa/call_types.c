@@ -1,4 +1,4 @@
-/* Compiles only if calls.def has the types of the runtime's headers. */
+/* Compiles only if hsa_calls.def has the types of the runtime's headers. */
 #include "collect/hsa/calls.h"
 
 /* Those that Debian's runtime has only in its C++ header, or not yet. */
@@ -17,4 +17,4 @@ UNDECLARED(hsa_amd_spm_set_dest_buffer);
 #define CALL(name, ...)                                                                            \
     _Static_assert(__builtin_types_compatible_p(__typeof__(&name), __typeof__(wrappers.name)),     \
                    #name);
-#include "collect/hsa/calls.def"
+#include "hsa_calls.def"

@@ -38,7 +38,7 @@ def test_unknown_layouts_are_declined(layout, reason):
 def test_the_table_has_the_order_of_the_runtime_s_header():
     header = Path("/usr/include/hsa/hsa_api_trace.h").read_text()
     ours = run("cc", "-E", "-P", "-xc", "-DCALL(name,...)=name",
-               ROOT / "src/collect/hsa/calls.def").stdout.split()
+               ROOT / "schema/hsa_calls.def").stdout.split()
     theirs = [name for table in ("CoreApi", "AmdExt", "FinalizerExt", "ImageExt")
               for name in re.findall(r"(\w+)_fn;", re.search(
                   rf"struct {table}Table {{.*?}};", header, re.DOTALL)[0])]

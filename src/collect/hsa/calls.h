@@ -1,4 +1,4 @@
-/* The calls of calls.def as numbers and as function pointers. */
+/* The calls of hsa_calls.def as numbers and as function pointers. */
 #pragma once
 
 #include <hsa/hsa.h>
@@ -24,7 +24,7 @@ typedef void packet_handler(const void *packets, uint64_t count, uint64_t index,
 
 enum hsa_call {
 #define CALL(name, ...) CALL_##name,
-#include "collect/hsa/calls.def"
+#include "hsa_calls.def"
     CALL_COUNT
 };
 
@@ -33,7 +33,7 @@ typedef void any_function(void);
 union hsa_functions {
     struct {
 #define CALL(name, result, note, ...) RESULT_##result (*name)(PARAMETERS(__VA_ARGS__));
-#include "collect/hsa/calls.def"
+#include "hsa_calls.def"
     };
     any_function *slots[CALL_COUNT];
 };

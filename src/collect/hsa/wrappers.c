@@ -1,4 +1,4 @@
-/* A wrapper for each row of calls.def. The attributes are those of analysis/leaks.h. */
+/* A wrapper for each row of hsa_calls.def. The attributes are those of analysis/leaks.h. */
 #include "collect/hsa/calls.h"
 
 #define KINDS(X)                                                                                   \
@@ -30,12 +30,12 @@ static const char *const kind_names[] = {"", KINDS(KIND_NAME)};
 #define KIND_OF_RELEASES(kind, ...) KIND_##kind
 static const uint8_t call_kinds[] = {
 #define CALL(name, result, note, ...) KIND_OF_##note,
-#include "collect/hsa/calls.def"
+#include "hsa_calls.def"
 };
 
 const char *const call_names[] = {
 #define CALL(name, ...) #name,
-#include "collect/hsa/calls.def"
+#include "hsa_calls.def"
 };
 
 static struct {
@@ -164,9 +164,9 @@ void record_first_init(void)
         enter(CALL_##name, BEFORE_##note);                                                         \
         FINISH_##result(CALL_##name, inner.name(ARGUMENTS(__VA_ARGS__)), note);                    \
     }
-#include "collect/hsa/calls.def" // NOLINT(readability-duplicate-include)
+#include "hsa_calls.def" // NOLINT(readability-duplicate-include)
 
 const union hsa_functions wrappers = {{
 #define CALL(name, ...) wrap_##name,
-#include "collect/hsa/calls.def"
+#include "hsa_calls.def"
 }};
