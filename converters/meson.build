@@ -11,4 +11,5 @@ converter_sources = files(
   'rocprof/csv.c', 'rocprof/database.c', 'rocprof/dispatches.c', 'rocprof/family.c',
   'rocprof/json.c', 'rocprof/rocpd.c', 'rocprof/rocprof.c', 'rocprof/rows.c',
   'rocprof/table.c')
-converter_dependencies = [dependency('zlib'), cc.find_library('csv', has_headers: 'csv.h')]
+converter_dependencies = [dependency('zlib'), dependency('liblz4'),
+                          cc.find_library('csv', has_headers: 'csv.h')]

@@ -1,21 +1,29 @@
 #include "builder/sorter.h"
 
 #include <fcntl.h>
+#include <lz4.h>
 #include <unistd.h>
 
 #include "reading/chars.h"
 
-enum { WRITE_SIZE = 1 << 18, MIN_READ_SIZE = 1 << 13 };
+enum { WRITE_SIZE = 1 << 18, PAGE_TEXT_SIZE = 1 << 14 };
+
+/* A run is a row of pages, each this header and whole records. Those are mostly zeros and repeats,
+ * so compressing them is faster than writing them. */
+struct page_header {
+    uint32_t packed_size, size;
+};
 
 struct sort_entry {
     struct sort_key key;
     size_t offset; /* In `records`. */
 };
 
-/* A part of the spill file. Its buffer holds at least its first unread record, at `at`. */
+/* A part of the spill file. Its buffer holds the page of its first unread record, at `at`. */
 struct sort_run {
     struct sort_key key;
-    uint64_t offset, end; /* Of what is not yet in the buffer. */
+    uint64_t offset, end;    /* Of what has not been read. */
+    struct page_header next; /* It comes with the page before, to save a call. */
     char *buffer;
     size_t at;
 };
@@ -67,16 +75,32 @@ static struct weave_error *open_spill(struct sorter *sorter)
     return NULL;
 }
 
+/* Empties `page` into `packed`. */
+static void pack_page(char **packed, char *page)
+{
+    int size = (int)arrlen(page), room = LZ4_compressBound(size);
+    char *start = arraddnptr(*packed, sizeof(struct page_header) + (size_t)room);
+    int used = LZ4_compress_default(page, start + sizeof(struct page_header), size, room);
+    memcpy(start, &(struct page_header){(uint32_t)used, (uint32_t)size},
+           sizeof(struct page_header));
+    arrsetlen(*packed, arrlenu(*packed) - (size_t)(room - used));
+    array_clear(page);
+}
+
 static struct weave_error *write_run(void *context)
 {
     struct sorter *sorter = context;
     sort_entries(sorter, sorter->full.entries);
     struct sort_run run = {.offset = sorter->spilled};
+    scoped_array char *page = NULL;
     for_each (entry, sorter->full.entries) {
         const struct sorted *record = (const void *)(sorter->full.records + entry->offset);
-        chars_append(&sorter->scratch, (struct chars){(char *)record, record_size(record->size)});
+        chars_append(&page, (struct chars){(char *)record, record_size(record->size)});
+        bool last = entry + 1 == entry_end;
+        if (last || arrlenu(page) >= PAGE_TEXT_SIZE)
+            pack_page(&sorter->scratch, page);
         size_t size = arrlenu(sorter->scratch);
-        if (size < WRITE_SIZE && entry + 1 < entry_end)
+        if (!last && size < WRITE_SIZE)
             continue;
         array_clear(sorter->scratch);
         TRY(file_write_at(&sorter->spill, sorter->scratch, size, sorter->spilled));
@@ -124,28 +148,30 @@ static const struct sorted *first_record(const struct sort_run *run)
     return (const void *)(run->buffer + run->at);
 }
 
-/* Makes the buffer hold `size` bytes from `at`. */
-static struct weave_error *fill(struct sorter *sorter, struct sort_run *run, size_t size)
+static struct weave_error *load_page(struct sorter *sorter, struct sort_run *run)
 {
-    size_t held = arrlenu(run->buffer) - run->at;
-    if (likely(held >= size))
-        return NULL;
-    if (run->at)
-        arrdeln(run->buffer, 0, run->at);
+    struct page_header page = run->next;
+    size_t size = MIN(page.packed_size + sizeof page, run->end - run->offset);
+    arrsetcap(sorter->scratch, size);
+    TRY(file_read_at(&sorter->spill, sorter->scratch, size, run->offset));
+    run->offset += size;
+    if (size > page.packed_size)
+        memcpy(&run->next, sorter->scratch + page.packed_size, sizeof page);
+    arrsetlen(run->buffer, page.size);
     run->at = 0;
-    size_t share = sorter->budget / (arrlenu(sorter->runs) + 1);
-    share = MIN(WRITE_SIZE, MAX(share, MIN_READ_SIZE));
-    size_t amount = MIN(MAX(share, size) - held, run->end - run->offset);
-    char *room = arraddnptr(run->buffer, amount);
-    run->offset += amount;
-    return file_read_at(&sorter->spill, room, amount, run->offset - amount);
+    if (LZ4_decompress_safe(sorter->scratch, run->buffer, (int)page.packed_size, (int)page.size) !=
+        (int)page.size)
+        return error_new(WEAVE_SYSTEM, "%s does not read back as it was written",
+                         sorter->spill.path);
+    return NULL;
 }
 
 static struct weave_error *load_record(struct sorter *sorter, struct sort_run *run)
 {
-    TRY(fill(sorter, run, sizeof(struct sorted)));
+    if (run->at == arrlenu(run->buffer))
+        TRY(load_page(sorter, run));
     run->key = first_record(run)->key;
-    return fill(sorter, run, record_size(first_record(run)->size));
+    return NULL;
 }
 
 static bool run_before(const struct sort_run *a, const struct sort_run *b)
@@ -171,8 +197,11 @@ static struct weave_error *begin_merge(struct sorter *sorter)
     TRY(errand_wait(&sorter->spilling));
     buffer_free(&sorter->filling);
     buffer_free(&sorter->full);
-    for_each (run, sorter->runs)
+    for_each (run, sorter->runs) {
+        TRY(file_read_at(&sorter->spill, &run->next, sizeof run->next, run->offset));
+        run->offset += sizeof run->next;
         TRY(load_record(sorter, run));
+    }
     for (size_t i = arrlenu(sorter->runs) / 2; i-- > 0;)
         sift_down(sorter->runs, i);
     return NULL;
