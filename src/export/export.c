@@ -6,6 +6,7 @@
 #include "export/output.h"
 #include "import/convert.h"
 #include "import/import.h"
+#include "import/source.h"
 #include "store/summary.h"
 
 static struct weave_error *begin_output(struct staging *staging, const char *output,
@@ -49,7 +50,8 @@ static struct weave_error *lead_export(const char *store_path, const char *outpu
                                        const struct weave_options *options)
 {
     scoped_store struct store store = {0};
-    TRY(store_open(&store, store_path, false));
+    scoped_free char *found = find_store(store_path);
+    TRY(store_open(&store, found ? found : store_path, false));
     scoped_staging struct staging staging = {0};
     TRY(begin_output(&staging, output, options));
     if (path_within(staging.target, store.directory))

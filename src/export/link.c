@@ -149,7 +149,10 @@ static enum linking obstacle(const struct event_stage *stage, uint64_t location)
         return LINK_EMPTY;
     if (source->anchor.event_chunk_size != stage->event_chunk_size)
         return LINK_CHUNK_SIZE;
-    return source->rank_bases ? LINK_RANKS : LINKED;
+    if (source->rank_bases)
+        return LINK_RANKS;
+    /* The deletion of a file names an I/O paradigm, and OTF2 has no mapping table for those. */
+    return is_identity(source->maps[SPACE_IO_PARADIGM]) ? LINKED : LINK_IO_PARADIGMS;
 }
 
 /* Leaves no file behind if it is not LINKED in the end. */
@@ -216,6 +219,7 @@ char *describe_linking(const struct exported_location *results)
         [LINK_CHANGED] = "events to change",
         [LINK_CHUNK_SIZE] = "another chunk size",
         [LINK_RANKS] = "ranks to rebase",
+        [LINK_IO_PARADIGMS] = "I/O paradigms to renumber",
         [LINK_CLOCK] = "a clock that offsets cannot express",
         [LINK_TABLES] = "mapping tables larger than the events",
         [LINK_FILE_SYSTEM] = "another file system, or no right to link",

@@ -4,8 +4,7 @@
 #include "derive/tables.h"
 #include "import/import.h"
 
-/* The store that `path` is, or that describes the exported trace in the directory `path`. */
-static char *find_store(const char *path)
+char *find_store(const char *path)
 {
     char *store = path_is_directory(path) ? path_join(path, "traces.db") : text_copy(path);
     if (!is_store(store))

@@ -8,8 +8,12 @@ struct weave_source {
     struct trace trace; /* Use source_trace. */
     bool loaded;
     struct session *session; /* Set by the first query. The connection owns it. */
-    char *temporary; /* The directory of a temporary store, or NULL. */
+    char *temporary;         /* The directory of a temporary store, or NULL. */
 };
+
+/* The store that `path` is, or that describes the exported trace in the directory `path`. The
+ * caller frees it. NULL if there is none. */
+char *find_store(const char *path);
 
 /* The store's trace, which is loaded when it is first needed. */
 struct weave_error *source_trace(struct weave_source *source, const struct trace **trace);

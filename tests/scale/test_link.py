@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from handmade import archive, call, simple
+from handmade import NONE, archive, call, simple
 from printed import Printed, assert_lossless
 from weave import BUILD, fails, make_workload, run, snapshot, trace_files, weave
 
@@ -73,6 +73,18 @@ def test_what_cannot_be_linked_is_rewritten():
     assert link(anchors[0], "--drop-regions", "*_1(*").endswith("2 for events to change")
 
 
+def test_a_deleted_file_keeps_its_io_paradigm():
+    for name, paradigms in ("a", ["POSIX", "ISOC"]), ("b", ["ISOC", "POSIX"]):
+        with archive(name) as made:
+            for id, paradigm in enumerate(paradigms):
+                made.define("IoParadigm", id, paradigm, paradigm, 0, 0, [], [], [])
+            made.define("IoRegularFile", 0, "data.bin", NONE)
+            made.process(0, [("IoDeleteFile", 5, 0, 0)])
+    assert link("a", "b") == "linked 1 location, rewrote 1: 1 for I/O paradigms to renumber"
+    assert '"ISOC"' in Printed(OUT).events[1][0][1]
+    assert_as_if_rewritten("a", "b")
+
+
 def test_another_file_system():
     with tempfile.TemporaryDirectory(dir="/dev/shm") as elsewhere:
         simple(f"{elsewhere}/a")
@@ -87,7 +99,7 @@ def test_a_linked_output_outlives_its_inputs():
     link("in")
     before = Printed(OUT).events
     shutil.rmtree("in")
-    weave("export", "out/traces.db", "-o", "again", "--link")
+    weave("export", "out", "-o", "again", "--link")
     assert Printed("again/traces.otf2").events == before
 
 
