@@ -14,6 +14,8 @@ static const struct rule *const import_rules[] = {
     &(const struct rule){"repeated_id", WEAVE_ERROR, "an id is defined more than once"},
     &(const struct rule){"event_count", WEAVE_ERROR,
                          "a location has other than the events that it declares"},
+    &(const struct rule){"missing_tables", WEAVE_ERROR,
+                         "a location has no definition file, while others have mapping tables"},
     &(const struct rule){"stray_event_file", WEAVE_WARNING, "an event file belongs to no location"},
     &(const struct rule){"comm_locations", WEAVE_WARNING,
                          "a paradigm does not have exactly one COMM_LOCATIONS group"},

@@ -3,9 +3,15 @@
 #include "base/work.h"
 #include "otf2/event_reader.h"
 
+/* What a location's definition file holds. */
+struct local_summary {
+    uint64_t other_records;
+    bool has_tables;
+};
+
 struct survey {
     struct trace *trace;
-    uint64_t *other_records; /* By location. */
+    struct local_summary *locals; /* By location. */
 };
 
 static struct weave_error *survey_location(struct work *work, size_t location)
@@ -34,7 +40,9 @@ static struct weave_error *survey_location(struct work *work, size_t location)
     scoped_local_definitions struct local_definitions local = {0};
     TRY(local_definitions_read(&local, local_path, input->anchor.definition_chunk_size));
     struct offset_curve offsets = offset_curve(local.offsets);
-    survey->other_records[location] = local.other_records;
+    survey->locals[location].other_records = local.other_records;
+    for_each_space (space)
+        survey->locals[location].has_tables |= local.maps[space] != NULL;
     file->events = extent.events;
     file->first_time = curve_apply(&offsets, extent.first_time);
     file->last_time = curve_apply(&offsets, extent.last_time);
@@ -85,12 +93,43 @@ static void account_location(struct input *input, const struct event_file *file,
     clock->events += file->events;
 }
 
+/* OTF2 lets a location go without a definition file, but then its events are read unmapped. Score-P
+ * writes one for each, so there it was lost. */
+static struct weave_error *note_missing_tables(struct trace *trace, const struct event_file *file)
+{
+    struct input *input = &trace->inputs[file->input];
+    scoped_free char *path = archive_location_path(input->anchor_path, file->source_id, "def");
+    scoped_free char *cause =
+        text_format("%s: missing, though other locations have mapping tables; without its own, "
+                    "the events may name the wrong things",
+                    path);
+    const char *creator = input->anchor.creator;
+    if (!trace->salvage && creator && text_starts_with(creator, "Score-P"))
+        return error_new(WEAVE_DAMAGED, "%s", cause);
+    findings_add(&input->findings, "missing_tables", 1, "%s", cause);
+    return NULL;
+}
+
+static struct weave_error *find_missing_tables(const struct survey *survey)
+{
+    struct trace *trace = survey->trace;
+    scoped_free bool *mapped = allocate_array(bool, arrlenu(trace->inputs));
+    for_each (file, trace->files)
+        mapped[file->input] |= survey->locals[file - trace->files].has_tables;
+    for_each (file, trace->files)
+        if (mapped[file->input] && file->events && !file->local_digest)
+            TRY(note_missing_tables(trace, file));
+    return NULL;
+}
+
 struct weave_error *survey_events(struct trace *trace, const struct weave_options *options)
 {
-    scoped_free uint64_t *other_records = allocate_array(uint64_t, trace_location_count(trace));
-    struct survey survey = {trace, other_records};
+    scoped_free struct local_summary *locals =
+        allocate_array(struct local_summary, trace_location_count(trace));
+    struct survey survey = {trace, locals};
     struct work work = {options, "measuring", .context = &survey, .run = survey_location};
     TRY(work_run(&work, trace_location_count(trace)));
+    TRY(find_missing_tables(&survey));
     struct work listing = {options, "listing", .context = trace, .run = survey_directory};
     TRY(work_run(&listing, arrlenu(trace->inputs)));
 
@@ -98,7 +137,8 @@ struct weave_error *survey_events(struct trace *trace, const struct weave_option
         input->clock.first = input->clock.last = input->clock.declared_offset;
     for_each (location, trace->definitions.lists[SPACE_LOCATION]) {
         const struct event_file *file = &trace->files[location->id];
-        account_location(&trace->inputs[file->input], file, location, other_records[location->id]);
+        account_location(&trace->inputs[file->input], file, location,
+                         locals[location->id].other_records);
     }
     for_each (input, trace->inputs) {
         const struct input_clock *clock = &input->clock;

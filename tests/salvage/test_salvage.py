@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from handmade import NONE, archive, call
+from handmade import NONE, archive, call, lib
 from printed import records
 from weave import assert_valid, fails, run, select, snapshot, weave
 
@@ -139,6 +139,26 @@ def test_a_timestamp_that_leaps_ahead_is_dropped(number):
 def test_damaged_local_definitions_lose_the_location():
     os.truncate("in/traces/0.def", 10)
     assert_salvaged()
+
+
+@pytest.mark.parametrize("creator", ["Score-P 9.0", "another tracer"])
+def test_missing_mapping_tables_do_not_pass_unnoticed(creator):
+    with archive("mapped") as made:
+        lib.Archive_SetCreator(made.handle, creator)
+        made.region(1, "work")
+        for location in 0, 1:
+            lib.DefWriter_WriteMappingTable(lib.Archive_GetDefWriter(made.handle, location),
+                                            lib.MAPPING_REGION,
+                                            lib.IdMap_CreateFromUint32Array(2, [1, 0], False))
+            made.process(location, call(0, 1))
+    weave("merge", "mapped", "-o", "whole", "--strict")
+    os.remove("mapped/traces/1.def")
+    assert "error missing_tables (1)" in weave("check", "mapped", status=1).stdout
+    options = ["--salvage"] if creator.startswith("Score-P") else []
+    if options:
+        assert "1.def: missing" in fails("merge", "mapped", "-o", "kept")
+    weave("merge", "mapped", "-o", "kept", *options)
+    assert select("kept/traces.db", "select kind, count from findings") == [("missing_tables", 1)]
 
 
 def test_damaged_markers_lose_only_the_markers():
