@@ -1,9 +1,26 @@
 #include "base/staging.h"
 
+/* A mount point cannot be renamed, and a shell would be left in a directory that is deleted. */
+static struct weave_error *check_replaceable(const char *target, const char *parent)
+{
+    struct stat own, above, current;
+    if (stat(target, &own) != 0 || !S_ISDIR(own.st_mode))
+        return NULL;
+    bool mounted = stat(parent, &above) == 0 && above.st_dev != own.st_dev;
+    bool entered =
+        stat(".", &current) == 0 && current.st_dev == own.st_dev && current.st_ino == own.st_ino;
+    if (!mounted && !entered)
+        return NULL;
+    return error_new(WEAVE_INVALID,
+                     "%s: is %s, which an output cannot replace; name a new directory inside it",
+                     target, mounted ? "a mount point" : "the current directory");
+}
+
 struct weave_error *staging_begin(struct staging *staging, const char *target)
 {
     TRY(path_resolve(target, &staging->target));
     scoped_free char *parent = path_directory(staging->target);
+    TRY(check_replaceable(staging->target, parent));
     scoped_free char *prefix = path_join(parent, ".otf2-weave-");
     TRY(directory_create_unique(prefix, &staging->directory));
     staging->path = path_join(staging->directory, "new");

@@ -130,3 +130,10 @@ def test_a_signal(inputs, number):
         process.send_signal(number)
         assert process.communicate()[1] == "otf2-weave: interrupted\n"
         assert process.returncode == -number
+
+
+def test_the_current_directory_is_not_replaced():
+    simple("a")
+    os.mkdir("empty")
+    with nothing_changes():
+        assert "is the current directory" in fails("merge", "../a", "-o", ".", cwd="empty")
