@@ -12,7 +12,7 @@ SIMULATED = dict(os.environ, LD_PRELOAD=str(BUILD / "tests/hsa/libsimulated-driv
 
 
 def nanoseconds(command, environment):
-    """Each program times its own loop."""
+    """Each program gives the CPU time of its own loop."""
     subprocess.run(["rm", "-rf", OUTPUT], check=True)
     return float(subprocess.check_output(list(map(str, command)), env=environment))
 
