@@ -44,10 +44,16 @@ static char **split_values(char *text)
     return values;
 }
 
+static bool is_counter_name(const char *text)
+{
+    return consists_of(text, NAME_LETTERS "[]:=.-") && strchr(NAME_LETTERS, text[0]) &&
+           strchr(NAME_LETTERS "]", text[strlen(text) - 1]);
+}
+
 /* Counters and parameters stand unquoted in rocprof's XML, so each letter has to be harmless. */
 static struct weave_error *normalize_value(enum pass_kind kind, char *value)
 {
-    if (kind == PASS_PMC && !consists_of(value, NAME_LETTERS "[]:=.-"))
+    if (kind == PASS_PMC && !is_counter_name(value))
         return error_new(WEAVE_INVALID, "'%s' is not the name of a counter", value);
     if (kind == PASS_HSA) {
         if (strncasecmp(value, "hsa_", 4) != 0 || !consists_of(value, NAME_LETTERS))

@@ -78,6 +78,7 @@ def test_kernel_names_stay_text():
     ("pcm: A", "unknown keyword 'pcm'"),
     ("pmc A B", "expected 'KEYWORD: VALUES'"),
     ("pmc: A></metric>", "not the name of a counter"),
+    ("pmc: SQ, :4", "':4' is not the name of a counter"),
     ("sqtt: MASK", "not a parameter"),
     ("hsa: malloc", "not an HSA call"),
     ("range: 9:3", "ends before it begins"),
