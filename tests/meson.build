@@ -16,6 +16,8 @@ pytest = ['-B', '-m', 'pytest', '-q', '-rs', '-p', 'no:cacheprovider']
 test_environment = {
   'WEAVE_BUILD': meson.project_build_root(),
   'WEAVE_SANITIZE': get_option('b_sanitize'),
+  # libotf2's global reader reads freed memory if a location has no events; meson would scramble it.
+  'MALLOC_PERTURB_': '0',
   'ASAN_OPTIONS': 'exitcode=99:allocator_may_return_null=1',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1:exitcode=99',
 }

@@ -19,10 +19,10 @@ int main(int count, char **arguments)
 
     struct weave_error *error = weave_merge(inputs, output[0], &options);
     if (!error)
-        error = weave_source_open(output, false, &options, &source);
+        error = weave_source_open(output, false, NULL, &source);
     if (!error)
         error = weave_query(source, "SELECT name, sum(calls) FROM profile GROUP BY name",
-                            &(struct weave_results){.on_row = print_row}, &options);
+                            &(struct weave_results){.on_row = print_row}, NULL);
     weave_source_close(source);
     if (!error)
         return 0;

@@ -1,5 +1,5 @@
 executable('client', 'client.c', link_with: libweave, include_directories: '../../include')
 
-foreach name : ['docs', 'structure']
+foreach name : ['docs', 'released', 'structure']
   python_tests += [['product', files(f'test_@name@.py')[0]]]
 endforeach
