@@ -1,5 +1,8 @@
 #include "base/staging.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 /* A mount point cannot be renamed, and a shell would be left in a directory that is deleted. */
 static struct weave_error *check_replaceable(const char *target, const char *parent)
 {
@@ -29,6 +32,14 @@ struct weave_error *staging_begin(struct staging *staging, const char *target)
 
 struct weave_error *staging_publish(const struct staging *staging, bool replace)
 {
+    /* Unlike rename, link refuses a name that is taken. Not every file system has it. */
+    if (!replace && !path_is_directory(staging->path)) {
+        if (link(staging->path, staging->target) == 0)
+            return NULL;
+        if (errno == EEXIST)
+            return error_new(WEAVE_INVALID, "%s: another command made it meanwhile; try again",
+                             staging->target);
+    }
     if (!replace || !path_is_directory(staging->target))
         return path_rename(staging->path, staging->target);
 

@@ -13,6 +13,6 @@ struct staging {
 #define scoped_staging scoped(staging_release)
 
 struct weave_error *staging_begin(struct staging *staging, const char *target);
-/* Without `replace`, a directory does not take the place of one that has appeared meanwhile. */
+/* Without `replace`, an output does not take the place of one that has appeared meanwhile. */
 struct weave_error *staging_publish(const struct staging *staging, bool replace);
 void staging_release(struct staging *staging);

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from handmade import simple
-from weave import BUILD, COMMAND, assert_valid, fails, run, snapshot, weave
+from weave import BUILD, COMMAND, assert_valid, fails, run, select, snapshot, weave
 
 
 @pytest.fixture
@@ -137,3 +137,16 @@ def test_the_current_directory_is_not_replaced():
     os.mkdir("empty")
     with nothing_changes():
         assert "is the current directory" in fails("merge", "../a", "-o", ".", cwd="empty")
+
+
+def test_a_store_that_appears_meanwhile_is_not_replaced():
+    simple("a")
+    simple("b")
+    os.mkfifo("list")
+    with subprocess.Popen([COMMAND, "import", "@list", "-o", "s.db"], stderr=subprocess.PIPE,
+                          text=True) as slow:
+        with open("list", "w") as inputs:
+            weave("import", "b", "-o", "s.db")
+            inputs.write("a\n")
+        assert "s.db: another command made it meanwhile" in slow.stderr.read()
+    assert (slow.returncode, select("s.db", "select label from inputs")) == (1, [("b",)])
