@@ -135,7 +135,8 @@ uint32_t builder_region(struct builder *builder, const struct region *region);
 uint32_t builder_context(struct builder *builder, uint32_t parent, uint32_t region);
 /* The first call for a name sets the rest. A period of time is in nanoseconds. */
 uint32_t builder_generator(struct builder *builder, struct chars name, bool timed, uint64_t period);
-uint32_t builder_metric(struct builder *builder, struct chars name);
+/* ABSOLUTE_POINT is for a level, and RELATIVE_POINT for what one span counted. */
+uint32_t builder_metric(struct builder *builder, struct chars name, OTF2_MetricMode mode);
 
 static inline const char *builder_text(const struct builder *builder, uint32_t string)
 {

@@ -132,16 +132,16 @@ uint32_t builder_generator(struct builder *builder, struct chars name, bool time
 }
 
 /* A class of one member, so that any subset of the metrics can be recorded at a time. */
-uint32_t builder_metric(struct builder *builder, struct chars name)
+uint32_t builder_metric(struct builder *builder, struct chars name, OTF2_MetricMode mode)
 {
-    uint32_t id = dictionary_number(&builder->metrics, 0, name);
+    uint32_t id = dictionary_number(&builder->metrics, mode, name);
     if (!is_new(builder, SPACE_METRIC, id))
         return id;
     uint32_t nothing = builder_string(builder, CHARS(""));
-    struct definition member = {
-        DEF_METRIC_MEMBER, .metric_member = {0, builder_string(builder, name), nothing,
-                                             OTF2_METRIC_TYPE_OTHER, OTF2_METRIC_ABSOLUTE_POINT,
-                                             OTF2_TYPE_DOUBLE, OTF2_BASE_DECIMAL, 0, nothing}};
+    struct definition member = {DEF_METRIC_MEMBER,
+                                .metric_member = {0, builder_string(builder, name), nothing,
+                                                  OTF2_METRIC_TYPE_OTHER, mode, OTF2_TYPE_DOUBLE,
+                                                  OTF2_BASE_DECIMAL, 0, nothing}};
     uint64_t member_id = definitions_add(&builder->definitions, &member);
     struct definition class = {
         DEF_METRIC_CLASS, 1, &member_id,

@@ -191,7 +191,8 @@ static void add_counters(struct chrome *chrome, const struct chrome_event *event
         struct chars name = chars_in(chrome->name);
         struct decimal number;
         if (parse_decimal(argument->text, '.', &number))
-            builder_measure(builder, builder_metric(builder, name), decimal_to_double(number));
+            builder_measure(builder, builder_metric(builder, name, OTF2_METRIC_ABSOLUTE_POINT),
+                            decimal_to_double(number));
         else
             findings_add(&builder->findings, "bad_counter", 1,
                          "left out: counter '%.*s' is '%.*s', not a number", SHOWN(name),

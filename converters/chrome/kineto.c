@@ -78,7 +78,8 @@ static void take_counters(struct builder *builder, const struct chrome_event *ev
     struct decimal number;
     for_each (argument, event->arguments)
         if (argument->type == JSON_NUMBER && parse_decimal(argument->text, '.', &number))
-            builder_measure(builder, builder_metric(builder, argument->name),
+            builder_measure(builder,
+                            builder_metric(builder, argument->name, OTF2_METRIC_RELATIVE_POINT),
                             decimal_to_double(number));
 }
 

@@ -51,7 +51,8 @@ void take_counter(struct run *run, struct chars name, struct chars text, char po
     struct builder *builder = &run->builder;
     struct decimal number;
     if (parse_decimal(text, point, &number))
-        builder_measure(builder, builder_metric(builder, name), decimal_to_double(number));
+        builder_measure(builder, builder_metric(builder, name, OTF2_METRIC_RELATIVE_POINT),
+                        decimal_to_double(number));
     else
         findings_add(&builder->findings, "bad_counter", text.size > 0,
                      "left out: counter '%.*s' is '%.*s', not a number", SHOWN(name), SHOWN(text));

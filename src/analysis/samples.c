@@ -51,7 +51,7 @@ double sample_gain(struct sample previous, struct sample sample)
 
 double sample_advance(struct sample *previous, struct sample sample)
 {
-    if (!sample.member || !member_is_counter(sample.member) || !isfinite(sample_value(sample)))
+    if (!sample.member || !member_adds_up(sample.member) || !isfinite(sample_value(sample)))
         return NAN;
     double gain = sample_gain(*previous, sample);
     *previous = sample;

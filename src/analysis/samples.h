@@ -19,10 +19,17 @@ struct sample sample_at(const struct definitions *set, const struct event *event
 /* In the member's unit, which is the recorded number times its base to its exponent. */
 double sample_value(struct sample sample);
 
-/* Whether a member counts something, so that sums make sense. The others are levels. */
-static inline bool member_is_counter(const struct definition *member)
+/* Whether sums make sense. The other members are levels. */
+static inline bool member_adds_up(const struct definition *member)
 {
     return (member->metric_member.mode & OTF2_METRIC_VALUE_MASK) != OTF2_METRIC_VALUE_ABSOLUTE;
+}
+
+/* Whether a member counts something in the time between its samples. An amount at a point, such as
+ * what one kernel counted, adds up too, but has nothing to do with the sample before. */
+static inline bool member_is_counter(const struct definition *member)
+{
+    return member_adds_up(member) && member->metric_member.mode != OTF2_METRIC_RELATIVE_POINT;
 }
 
 /* What a counter gained between two samples in a row, in its unit. For its first sample,
@@ -30,7 +37,7 @@ static inline bool member_is_counter(const struct definition *member)
 double sample_gain(struct sample previous, struct sample sample);
 
 /* Returns the gain, and makes `sample` the previous one. Returns NaN, and does not, if the sample
- * is not a counter's or not finite. */
+ * is a level's or not finite. */
 double sample_advance(struct sample *previous, struct sample sample);
 
 /* The last samples of one location. A zeroed one is empty. */

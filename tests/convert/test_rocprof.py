@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from converting import Converted, save
-from weave import fails, snapshot, trace_files, weave
+from weave import fails, query, snapshot, trace_files, weave
 
 T = 3270763858000
 ADD = "add(float*, int)"
@@ -106,6 +106,17 @@ def test_passes_of_different_kernels_are_refused():
     assert f"dispatch 1 is 'other', but in {first.resolve()} it is '{ADD}'" in fails(
         "convert", "run", "-o", "out")
     assert len(Converted(f"a={first}", f"b={second}").calls) == 2
+
+
+def test_counters_add_up_by_kernel():
+    path = save("counters.csv", counters(
+        (1, "a", "HIT", 1), (1, "a", "ALL", 2), (3, "b", "HIT", 0), (3, "b", "ALL", 5),
+        (5, "a", "HIT", 8), (5, "a", "ALL", 8), time=T))
+    assert query(path, "SELECT name, total, self FROM profile_counters WHERE metric = 'ALL'") == [
+        ("a", 10, 10), ("b", 5, 5)]
+    rate = "--derive", "RATE=HIT/ALL"
+    assert query(path, "SELECT name, total FROM derived_regions", *rate) == [("a", 0.9), ("b", 0)]
+    assert query(path, "SELECT value FROM derived_samples", *rate) == [(0.5,), (0,), (1,)]
 
 
 def test_counters_without_times_join_a_trace_or_follow_dispatch_order():
