@@ -41,16 +41,24 @@ static void close_all(struct builder *builder, struct open_span *stack)
     array_clear(stack);
 }
 
-/* The innermost span of the end's name, or else the innermost. */
+/* The innermost span of the end's name, or else the innermost. An async span may end in another
+ * process, but processes also use the same ids unawares, so the end's own track is preferred. */
 static size_t span_to_end(const struct builder *builder, const struct open_span *stack,
                           const struct item *end)
 {
+    enum { SAME_TRACK = 1, SAME_NAME = 2 };
     const struct definition *regions = builder->definitions.lists[SPACE_REGION];
-    size_t depth = arrlenu(stack);
-    for (size_t i = depth; end->subject != NONE && i-- > depth - MIN(depth, MAX_SEARCH);)
-        if (regions[stack[i].item.subject].region.name == end->subject)
-            return i;
-    return depth - 1;
+    size_t depth = arrlenu(stack), found = depth - 1;
+    for (size_t i = depth, best = 0;
+         best < SAME_TRACK + SAME_NAME && i-- > depth - MIN(depth, MAX_SEARCH);) {
+        bool named =
+            end->subject == NONE || regions[stack[i].item.subject].region.name == end->subject;
+        size_t match =
+            (named ? SAME_NAME : 0) + (stack[i].item.track == end->track ? SAME_TRACK : 0);
+        found = match > best ? i : found;
+        best = MAX(best, match);
+    }
+    return found;
 }
 
 struct weave_error *pair_edges(struct builder *builder)

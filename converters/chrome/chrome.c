@@ -61,19 +61,23 @@ static void take_arguments(struct builder *builder, const struct chrome_event *e
         builder_number_attribute(builder, CHARS("thread duration (us)"), number);
 }
 
-/* What an event has in common with the others of its flow or its async span. An id is a process's
- * own if `local`, unless the event says otherwise. */
-static uint64_t identity(const struct chrome_event *event, bool local, bool by_name)
+static enum member id_member(const struct chrome_event *event)
+{
+    return event->members[MEMBER_LOCAL_ID].size    ? MEMBER_LOCAL_ID
+           : event->members[MEMBER_GLOBAL_ID].size ? MEMBER_GLOBAL_ID
+                                                   : MEMBER_ID;
+}
+
+/* What an event has in common with the others of its flow or its async span. An id holds across
+ * processes, unless the event says that it is local. */
+static uint64_t identity(const struct chrome_event *event, bool by_name)
 {
     const struct chars *members = event->members;
-    enum member id = members[MEMBER_LOCAL_ID].size    ? MEMBER_LOCAL_ID
-                     : members[MEMBER_GLOBAL_ID].size ? MEMBER_GLOBAL_ID
-                                                      : MEMBER_ID;
+    enum member id = id_member(event);
     uint64_t hash = hash_chars(hash_chars(1, members[id]), members[MEMBER_CAT]);
     hash = members[MEMBER_SCOPE].size ? hash_chars(hash, members[MEMBER_SCOPE]) : hash;
     hash = by_name ? hash_chars(hash, members[MEMBER_NAME]) : hash;
-    local = id == MEMBER_ID ? local : id == MEMBER_LOCAL_ID;
-    return local ? hash_chars(hash, members[MEMBER_PID]) : hash;
+    return id == MEMBER_LOCAL_ID ? hash_chars(hash, members[MEMBER_PID]) : hash;
 }
 
 /* A slice may be a point of a flow itself. Returns ITEM_SPAN if it is none. */
@@ -153,7 +157,7 @@ static void add_async(struct builder *builder, const struct chrome_event *event,
                       enum item_kind kind, int64_t time)
 {
     bool nests = strchr("ben", *event->members[MEMBER_PH].at);
-    uint64_t key = identity(event, true, !nests);
+    uint64_t key = identity(event, !nests);
     uint32_t track =
         builder_track(builder, process_of(builder, event), "async ", event->members[MEMBER_CAT]);
     add_named(builder, event, kind,
@@ -170,7 +174,7 @@ static void add_flow(struct builder *builder, const struct chrome_event *event, 
     if (!chars_equal(category, event->members[MEMBER_NAME]))
         builder_text_attribute(builder, CHARS("flow"), event->members[MEMBER_NAME]);
     builder_add(builder,
-                (struct item){time, .key = identity(event, false, true), thread_of(builder, event),
+                (struct item){time, .key = identity(event, true), thread_of(builder, event),
                               builder_string(builder, category.size ? category : CHARS("flow")),
                               .kind = kind});
 }
@@ -180,7 +184,7 @@ static void add_counters(struct chrome *chrome, const struct chrome_event *event
 {
     struct builder *builder = &chrome->builder;
     for_each (argument, event->arguments) {
-        struct chars parts[] = {event->members[MEMBER_NAME], event->members[MEMBER_ID],
+        struct chars parts[] = {event->members[MEMBER_NAME], event->members[id_member(event)],
                                 chars_are(argument->name, "value") ? CHARS("") : argument->name};
         array_clear(chrome->name);
         for (size_t i = 0; i < COUNT_OF(parts); i++) {

@@ -46,10 +46,23 @@ uint32_t row_process(struct run *run, struct row row)
     return *process;
 }
 
+/* Where the decimal mark may be a comma, 58.617 may be a whole number. */
+static void note_if_ambiguous(struct builder *builder, struct chars name, struct chars text,
+                              char point)
+{
+    if (point == ',' && text.size >= strlen("1.000") && text.size <= strlen("999.000") &&
+        text.at[text.size - strlen(".000")] == '.' && *text.at != '0')
+        findings_add(&builder->findings, "ambiguous_number", 1,
+                     "'%.*s' of '%.*s' is read as a fraction; if the point separates thousands, "
+                     "save the file without those",
+                     SHOWN(text), SHOWN(name));
+}
+
 void take_counter(struct run *run, struct chars name, struct chars text, char point)
 {
     struct builder *builder = &run->builder;
     struct decimal number;
+    note_if_ambiguous(builder, name, text, point);
     if (parse_decimal(text, point, &number))
         builder_measure(builder, builder_metric(builder, name, OTF2_METRIC_RELATIVE_POINT),
                         decimal_to_double(number));
@@ -73,6 +86,7 @@ void take_attribute(struct builder *builder, struct chars name, struct chars tex
 {
     struct decimal number;
     if (parse_decimal(text, point, &number)) {
+        note_if_ambiguous(builder, name, text, point);
         number.integer = number.exponent == 0; /* Also 1.048576E+6, from a spreadsheet. */
         builder_number_attribute(builder, name, number);
     } else if (text.size) {

@@ -51,6 +51,9 @@ static struct weave_error *lead_export(const char *store_path, const char *outpu
 {
     scoped_store struct store store = {0};
     scoped_free char *found = find_store(store_path);
+    if (!found && path_is_directory(store_path))
+        return error_new(WEAVE_INVALID, "%s: holds no store; 'merge' and 'convert' take traces",
+                         store_path);
     TRY(store_open(&store, found ? found : store_path, false));
     scoped_staging struct staging staging = {0};
     TRY(begin_output(&staging, output, options));

@@ -1,5 +1,7 @@
 #include "import/found.h"
 
+#include "store/store.h"
+
 static bool is_named_like_a_trace(const char *path)
 {
     static const char *const endings[] = {".json", ".csv", ".pftrace", ".perfetto-trace"};
@@ -13,6 +15,9 @@ static bool is_named_like_a_trace(const char *path)
 
 static struct weave_error *recognise(struct found *found, struct trace_file *file, bool named)
 {
+    if (named && is_store(file->path))
+        return error_new(WEAVE_INVALID, "%s: is a store, not a trace; 'export' writes its trace",
+                         file->path);
     const char *what = NULL;
     struct weave_error *error = recognise_file(file, &what);
     bool expected = named || is_named_like_a_trace(file->path);

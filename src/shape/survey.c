@@ -1,5 +1,6 @@
 #include "shape/survey.h"
 
+#include "analysis/samples.h"
 #include "base/work.h"
 #include "store/stream.h"
 
@@ -131,6 +132,16 @@ static bool is_message(enum event_kind kind)
            kind == EVENT_MPI_IRECV;
 }
 
+/* A parameter, or what a kernel counted. */
+static bool describes_call(const struct definitions *set, const struct event *event)
+{
+    if (event->kind != EVENT_METRIC)
+        return event->kind >= EVENT_PARAMETER_STRING && event->kind <= EVENT_PARAMETER_UNSIGNED_INT;
+    const struct definition *member =
+        event->item_count == 1 ? sample_at(set, event, 0).member : NULL;
+    return member && member->metric_member.mode == OTF2_METRIC_RELATIVE_POINT;
+}
+
 /* Whether an event in the window can stay, as far as it alone tells. */
 static bool can_stay(struct survey *survey, const struct event *event)
 {
@@ -139,8 +150,9 @@ static bool can_stay(struct survey *survey, const struct event *event)
         survey->edits->tallies[TALLY_MESSAGES] += !paired;
         return paired;
     }
-    if (event->kind >= EVENT_PARAMETER_STRING && event->kind <= EVENT_PARAMETER_UNSIGNED_INT)
-        return !arrlen(survey->calls) || !arrlast(survey->calls).dropped;
+    if (arrlen(survey->calls) && arrlast(survey->calls).dropped &&
+        describes_call(&survey->cut->source.definitions, event))
+        return false;
     struct event trial = *event;
     trial.attribute_count = 0;
     return cut_translate(survey->cut, survey->location, &trial);

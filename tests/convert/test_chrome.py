@@ -91,6 +91,22 @@ def test_async_spans_nest_only_with_their_own_id():
         ("async io", "old", 6000, 7000, 0)]
 
 
+def test_an_async_span_may_end_in_another_process():
+    trace = Converted(chrome(
+        event("b", "away", 0, cat="io", id=1), event("e", "away", 1, cat="io", id=1, pid=2),
+        event("b", "twin", 2, cat="io", id=2), event("b", "twin", 3, cat="io", id=2, pid=2),
+        event("e", "twin", 4, cat="io", id=2), event("e", "twin", 9, cat="io", id=2, pid=2)))
+    assert [span[1:4] for span in trace.spans] == [
+        ("away", 0, 1000), ("twin", 2000, 4000), ("twin", 3000, 9000)]
+    assert not trace.findings
+
+
+def test_counters_are_told_apart_by_either_kind_of_id():
+    trace = Converted(chrome(event("C", "n", 0, id=1, args={"value": 5}),
+                             event("C", "n", 0, id2={"local": "0x2"}, args={"value": 7})))
+    assert trace.metrics == [("n 1", 0, 5), ("n 0x2", 0, 7)]
+
+
 def test_flows_become_messages_within_their_slices():
     trace = Converted(chrome(
         event("X", "a", 0, 2), event("X", "other", 2, 2, tid=2), event("X", "b", 3, 2, tid=2),

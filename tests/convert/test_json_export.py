@@ -122,3 +122,11 @@ def test_chrome_devtools_reads_it():
     assert Counter(map(tuple, seen["slices"])) == rows(STENCIL, "SELECT name, depth FROM calls")
     assert seen["threads"] == [each["args"]["name"] for each in events
                                if each["name"] == "thread_name"]
+
+
+def test_export_takes_the_directory_of_a_merged_trace():
+    weave("merge", STENCIL, "-o", "merged")
+    weave("export", "merged", "-o", "out.json")
+    assert rows("out.json", CALLS) == rows(STENCIL, CALLS)
+    assert "'convert' take traces" in fails("export", STENCIL, "-o", "other.json")
+    assert "is a store" in fails("convert", "merged/traces.db", "-o", "other.json")

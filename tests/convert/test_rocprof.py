@@ -117,6 +117,16 @@ def test_counters_add_up_by_kernel():
     rate = "--derive", "RATE=HIT/ALL"
     assert query(path, "SELECT name, total FROM derived_regions", *rate) == [("a", 0.9), ("b", 0)]
     assert query(path, "SELECT value FROM derived_samples", *rate) == [(0.5,), (0,), (1,)]
+    weave("merge", path, "-o", "out", "--drop-regions", "a", *rate)
+    assert query("out", "SELECT metric, value FROM samples") == [
+        ("HIT", 0), ("ALL", 5), ("RATE", 0)]
+
+
+def test_a_point_that_may_separate_thousands_is_reported():
+    text = table(WIDE, delimiter=";")
+    assert query(save("plain.csv", text), "SELECT kind FROM findings") == []
+    assert query(save("grouped.csv", text.replace("16384", "16.384")),
+                 "SELECT kind, count FROM findings") == [("ambiguous_number", 1)]
 
 
 def test_counters_without_times_join_a_trace_or_follow_dispatch_order():
