@@ -50,7 +50,7 @@ static void complete(const struct batch *batch, int result, int index, int posit
     if (index < 0 || index >= batch->count)
         return;
     const MPI_Status *status = &batch->statuses[position];
-    if (result == MPI_SUCCESS || (result == MPI_ERR_IN_STATUS && status->MPI_ERROR == MPI_SUCCESS))
+    if (took_place(result == MPI_ERR_IN_STATUS ? status->MPI_ERROR : result))
         request_complete(batch->requests[index], status);
 }
 
@@ -63,7 +63,7 @@ static int complete_all(const struct batch *batch, int result, const int *flag)
 
 static int complete_any(const struct batch *batch, int result, const int *index)
 {
-    if (result == MPI_SUCCESS)
+    if (took_place(result))
         complete(batch, result, *index, 0);
     return result;
 }

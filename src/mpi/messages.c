@@ -35,7 +35,7 @@ static uint64_t id_of(const struct comm *comm)
 
 static int end_receive(struct receive receive, int result)
 {
-    if (receive.comm != UNDEFINED && result == MPI_SUCCESS)
+    if (receive.comm != UNDEFINED && took_place(result))
         WRITE_EVENT(MPI_RECV, mpi_recv, (uint64_t)receive.status->MPI_SOURCE, receive.comm,
                     (uint64_t)receive.status->MPI_TAG, bytes_received(receive.status));
     return result;

@@ -9,6 +9,14 @@ static struct request *spares;
 static _Atomic uint64_t last_id;
 static atomic_bool any_kept;
 
+bool took_place(int result)
+{
+    int class = result;
+    if (result != MPI_SUCCESS)
+        PMPI_Error_class(result, &class);
+    return class == MPI_SUCCESS || class == MPI_ERR_TRUNCATE;
+}
+
 uint64_t bytes_received(const MPI_Status *status)
 {
     MPI_Count bytes = 0;
@@ -67,6 +75,23 @@ static void discard(struct request *request)
     spares = request;
 }
 
+/* Operations that are complete at once may all get one handle. */
+static void file_under(struct request *request, MPI_Request handle)
+{
+    request->handle = handle;
+    request->displaced = false;
+    ptrdiff_t position = hmgeti(requests, handle);
+    if (position < 0) {
+        hmput(requests, handle, request);
+        return;
+    }
+    struct request *earlier = requests[position].value;
+    requests[position].value = request;
+    earlier->displaced = true;
+    if (!earlier->held)
+        discard(earlier);
+}
+
 int request_keep(const struct request *request, int result, const MPI_Request *handle)
 {
     if (result != MPI_SUCCESS) {
@@ -78,19 +103,7 @@ int request_keep(const struct request *request, int result, const MPI_Request *h
     struct request *kept = spares ? spares : allocate(sizeof *kept);
     spares = kept->next_spare;
     *kept = *request;
-    kept->handle = *handle;
-
-    /* Operations that are complete at once may all get one handle. */
-    ptrdiff_t position = hmgeti(requests, *handle);
-    if (position < 0) {
-        hmput(requests, *handle, kept);
-    } else {
-        struct request *earlier = requests[position].value;
-        requests[position].value = kept;
-        earlier->displaced = true;
-        if (!earlier->held)
-            discard(earlier);
-    }
+    file_under(kept, *handle);
     atomic_store_explicit(&any_kept, true, memory_order_relaxed);
     return result;
 }
@@ -118,9 +131,12 @@ void request_release(struct request *request, MPI_Request handle)
         return;
     LOCK_TABLES;
     request->held = false;
-    if (!request->displaced && handle != MPI_REQUEST_NULL)
+    if (!request->displaced && handle == request->handle)
         return;
     if (!request->displaced)
         (void)hmdel(requests, request->handle);
-    discard(request);
+    if (handle == MPI_REQUEST_NULL || handle == request->handle)
+        discard(request);
+    else
+        file_under(request, handle);
 }

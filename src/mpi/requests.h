@@ -49,9 +49,13 @@ bool requests_exist(void);
 struct request *request_hold(MPI_Request handle);
 /* Writes the event with which the operation ends, if it is active. */
 void request_complete(struct request *request, const MPI_Status *status);
-/* Forgets the request if MPI has freed it, that is if `handle` has become MPI_REQUEST_NULL. */
+/* Forgets the request if MPI has freed it, that is if `handle` has become MPI_REQUEST_NULL.
+ * Follows it to another handle, which MPI_Start may give. */
 void request_release(struct request *request, MPI_Request handle);
 
+/* Whether an operation with this result has taken place. A receive that is too short fails, but it
+ * has taken its message, and the later ones would be matched wrongly without it. */
+bool took_place(int result);
 uint64_t bytes_received(const MPI_Status *status);
 
 /* The two events of a blocking collective. */
