@@ -131,6 +131,41 @@ static bool position_clocks(struct place *places, uint64_t resolution)
     return earliest != NULL;
 }
 
+static bool is_dated_rank(const struct input_clock *clock)
+{
+    return clock->job && clock->events && clock->realtime != UNDEFINED;
+}
+
+/* In nanoseconds since 1970. */
+static __int128 first_realtime(const struct input_clock *clock)
+{
+    return clock->realtime + scale_rounded((__int128)clock->first - clock->declared_offset,
+                                           NANOSECONDS_PER_SECOND, clock_resolution(clock));
+}
+
+/* A job has one start. Were each rank moved there, messages would arrive before they are sent. */
+static void keep_jobs_together(struct place *places, uint64_t resolution)
+{
+    scoped_free struct {
+        const struct input_clock *earliest;
+        size_t ranks;
+    } *jobs = allocate((arrlenu(places) + 1) * sizeof *jobs);
+    for_each (place, places) {
+        const struct input_clock *clock = place->clock, **earliest = &jobs[clock->job].earliest;
+        if (is_dated_rank(clock) &&
+            (jobs[clock->job].ranks++ == 0 || first_realtime(clock) < first_realtime(*earliest)))
+            *earliest = clock;
+    }
+    for_each (place, places) {
+        struct input_clock *clock = place->clock;
+        if (!is_dated_rank(clock) || jobs[clock->job].ranks < 2)
+            continue;
+        __int128 lag = first_realtime(clock) - first_realtime(jobs[clock->job].earliest);
+        place->position += scale_rounded(lag, resolution, NANOSECONDS_PER_SECOND);
+        clock->placement = WEAVE_ALIGN_SHARED;
+    }
+}
+
 /* What makes positions ticks. The first input at the finest rate keeps its own, if none then
  * becomes negative: so a lone input, or a shared clock, passes unchanged. */
 static __int128 shift_and_choose_zero(struct place *places, uint64_t resolution)
@@ -200,5 +235,8 @@ struct weave_error *place_inputs(struct input_clock **clocks, enum weave_align a
                                   : shared       ? WEAVE_ALIGN_SHARED
                                                  : WEAVE_ALIGN_START;
     }
-    return fix_timeline(places, timeline, position_clocks(places, timeline->resolution));
+    bool dated = position_clocks(places, timeline->resolution);
+    if (align == WEAVE_ALIGN_START)
+        keep_jobs_together(places, timeline->resolution);
+    return fix_timeline(places, timeline, dated);
 }

@@ -14,6 +14,7 @@ struct input_clock {
     /* Measured. */
     uint64_t events, first, last;
     uint64_t *hosts; /* An stb_ds array of numbers that are equal for equal host names. */
+    uint64_t job;    /* Counts from 1 the MPI jobs that come as an input per rank; else 0. */
 
     /* The result. */
     uint64_t placement; /* An enum weave_align other than AUTO. */

@@ -6,6 +6,7 @@
 /* Of each placement; the store's view `inputs` has them all. */
 enum { MAX_LISTED_INPUTS = 6 };
 enum { MAX_LISTED_DEATHS = 16 };
+#define FAR_APART_NS 60e9
 
 static const char *placement_phrase(uint64_t placement)
 {
@@ -38,6 +39,19 @@ static void summarise_placement(const struct trace *trace, enum weave_align plac
     if (count > MAX_LISTED_INPUTS)
         summary_line(options, "  %s more: placed %s", count_text(count - MAX_LISTED_INPUTS).text,
                      placement_phrase(placement));
+}
+
+/* Runs of different days leave a trace that is all but empty, and in a viewer seems so. */
+static void summarise_distance(const struct trace *trace, double duration,
+                               const struct weave_options *options)
+{
+    double filled = 0;
+    for_each (input, trace->inputs)
+        filled += (double)(input->clock.last - input->clock.first) * NANOSECONDS_PER_SECOND /
+                  (double)clock_resolution(&input->clock);
+    if (trace->align == WEAVE_ALIGN_AUTO && duration > FAR_APART_NS && duration > 10 * filled)
+        summary_line(options, "  the inputs lie far apart in time; 'merge --align start' lays them "
+                              "side by side");
 }
 
 static void summarise_correction(const char *label, struct correction most,
@@ -135,6 +149,7 @@ void trace_summarise(const struct trace *trace, const char *path,
     summarise_placement(trace, WEAVE_ALIGN_WALL, options);
     summarise_placement(trace, WEAVE_ALIGN_SHARED, options);
     summarise_placement(trace, WEAVE_ALIGN_START, options);
+    summarise_distance(trace, (double)duration, options);
 
     if (trace->sync)
         summarise_sync(trace, options);

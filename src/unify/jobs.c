@@ -150,6 +150,7 @@ void join_job(struct source *source)
     }
     source->is_part = true;
     const struct job *job = find_job(source, name ? name : "", size, rank);
+    source->input->clock.job = (uint64_t)(job - source->unifier->jobs) + 1;
     mpi_locations(source->unifier)->items[job->base + rank] = location;
     join_groups(source, job);
 }

@@ -78,6 +78,17 @@ def test_order_of_the_inputs_does_not_matter(exchange):
         (f"MPI Rank {rank}",) for rank in range(4)]
 
 
+def test_a_job_is_aligned_as_a_whole(exchange):
+    starts = "SELECT min(time_ns) FROM events WHERE location < 4 GROUP BY location"
+    assert "--align start" in merge(exchange[0], ROOT / "samples/foreign/torch")
+    assert "--align start" not in merge(exchange[0])
+    by_wall_clock = query(starts)
+    merge(exchange[0], ROOT / "samples/foreign/torch", "--align", "start")
+    assert query(starts) == by_wall_clock
+    assert query("SELECT offset_ns FROM inputs WHERE format = 'chrome' LIMIT 1") == [(0,)]
+    assert_clean()
+
+
 def test_missing_ranks_are_named(exchange):
     directory, sent = exchange
     assert "no archive for ranks 0, 2" in merge(directory / "rank1", directory / "rank3")
@@ -152,6 +163,13 @@ def test_collectives():
             found.setdefault(operation, []).append(f"{int(sent) // 4}{int(received) // 4}")
             assert (root == "1") == bool(re.fullmatch("BCAST|GATHERV?|SCATTERV?|REDUCE", operation))
         assert {operation: " ".join(sizes) for operation, sizes in found.items()} == expected
+
+
+def test_restarted_truncated_and_handed_over_requests():
+    record_ranks(2, mpi_program("corners.c"))
+    merge()
+    assert merged_messages() == {(0, 1, 1, 1 << 17): 4, (0, 1, 2, 8): 4, (0, 1, 3, 1): 4}
+    assert_clean()
 
 
 def test_abort():
