@@ -108,8 +108,6 @@ struct builder {
     struct lane *lanes; /* By location. */
 };
 
-#define scoped_builder scoped(builder_free)
-
 void builder_begin(struct builder *builder, const char *anchor_path,
                    const struct weave_options *options);
 /* Call this now and then: it reports cancellation, a full disk and exceeded limits. */

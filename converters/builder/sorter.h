@@ -44,8 +44,6 @@ struct sorter {
     struct sort_run *runs; /* An stb_ds array; while reading, a heap. */
 };
 
-#define scoped_sorter scoped(sorter_free)
-
 /* Returns room for the record's data, to be filled before the next call. */
 void *sorter_add(struct sorter *sorter, struct sort_key key, size_t size);
 

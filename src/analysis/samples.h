@@ -48,8 +48,6 @@ struct sample_history {
     } * metrics;
 };
 
-#define scoped_sample_history scoped(sample_history_free)
-
 /* A slot for each value of a Metric event, zeroed at first, for the caller to keep it in. */
 struct sample *sample_history_of(struct sample_history *history, const struct event *event);
 void sample_history_free(struct sample_history *history);

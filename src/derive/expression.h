@@ -31,8 +31,6 @@ struct term {
     size_t slot; /* For the caller to set: where the name's value is. */
 };
 
-#define scoped_expression scoped(expression_free)
-
 /* An error names the character at fault. */
 struct weave_error *expression_parse(const char *text, struct term **expression);
 void expression_free(struct term **expression);

@@ -17,10 +17,8 @@ struct formula {
     bool exported;
 };
 
-/* A list of formulas is an stb_ds array, with one for each name. */
-#define scoped_formulas scoped(formulas_free)
-
-/* Copies the texts. Takes the place of an earlier formula of that name. */
+/* Adds to an stb_ds array, copying the texts. Takes the place of an earlier formula of that name.
+ */
 struct weave_error *formulas_put(struct formula **formulas, struct formula formula);
 
 /* Adds those of options->derive_from, then those of options->derive. */

@@ -28,8 +28,6 @@ struct sampler {
     uint64_t serial;
 };
 
-#define scoped_sampler scoped(sampler_free)
-
 /* What a Metric event is about. Zeroed for the recording location itself. */
 struct metric_scope {
     uint64_t is_instance, recorder, type, id;

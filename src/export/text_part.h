@@ -27,7 +27,6 @@ struct text_part {
     uint8_t *deflated;
 };
 
-#define scoped_text_file scoped(text_file_release)
 #define scoped_text_part scoped(text_part_release)
 
 struct weave_error *text_file_create(struct text_file *file, const char *path, bool gzip);

@@ -7,7 +7,7 @@
 /* A Leave is looked for among so many of the innermost calls, and is a stray if it is not there. */
 enum { MAX_UNWOUND_CALLS = 1024 };
 
-void survey_drop(struct survey *survey, uint64_t number, enum event_kind kind)
+static void survey_drop(struct survey *survey, uint64_t number, enum event_kind kind)
 {
     event_set_add(&survey->edits->dropped, number);
     survey->edits->cut_kinds[kind] = true;

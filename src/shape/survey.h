@@ -38,7 +38,6 @@ struct survey {
     } * early_shares; /* By sequence: its position among the shares. */
 };
 
-void survey_drop(struct survey *survey, uint64_t number, enum event_kind kind);
 void survey_drop_span(struct survey *survey, const struct span *span);
 
 /* These insert before the event at hand. */

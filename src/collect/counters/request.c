@@ -42,15 +42,6 @@ struct weave_error *request_read(struct request *request)
     return NULL;
 }
 
-void request_free(struct request *request)
-{
-    arrfree(request->counted);
-    arrfree(request->sampled);
-    arrfree(request->through_papi);
-    texts_free(&request->counter_names);
-    texts_free(&request->sample_names);
-}
-
 static struct weave_error *add_event(const struct perf_event *event, int *descriptors,
                                      size_t *count)
 {

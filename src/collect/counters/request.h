@@ -16,9 +16,8 @@ struct request {
     char **counter_names, **sample_names; /* Which the others borrow. */
 };
 
-/* From the environment. An error names the counter. */
+/* From the environment, to be kept until the process ends. An error names the counter. */
 struct weave_error *request_read(struct request *request);
-void request_free(struct request *request);
 
 struct meters {
     int counted[MAX_COUNTERS], sampled[MAX_SAMPLED]; /* Descriptors. */
