@@ -115,6 +115,11 @@ def test_a_program_that_blocks_the_signal_is_told_of():
     assert "blocks SIGURG" in record(*BOTH, workload="blocked").stderr
 
 
+def test_a_program_s_handler_gets_only_its_own_signals():
+    assert record(*BOTH, workload="handler").stdout == "1\n"
+    assert counts_in_touch(samples()) == [EXACT]
+
+
 def test_sampling_passes_through_a_shell():
     result = weave("record", "--sample", "minor-faults@1", "-o", "run", "sh", "-c",
                    "echo $(echo one) | cat; exec echo two", status=None)

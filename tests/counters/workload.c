@@ -116,6 +116,21 @@ static void close_and_read(void)
         puts(text);
 }
 
+static volatile sig_atomic_t urgent_signals;
+
+static void count_urgent(int number)
+{
+    urgent_signals++;
+}
+
+static void handle_and_fault(void)
+{
+    sigaction(SIGURG, &(struct sigaction){.sa_handler = count_urgent}, NULL);
+    faults(NULL);
+    raise(SIGURG);
+    printf("%d\n", urgent_signals);
+}
+
 int main(int count, char **arguments)
 {
     page = (size_t)getpagesize();
@@ -126,6 +141,8 @@ int main(int count, char **arguments)
         faults(NULL);
     if (IS("threads"))
         in_threads(load_and_allocate);
+    if (IS("handler"))
+        handle_and_fault();
     if (IS("fork"))
         fork_and_fault();
     if (IS("close"))

@@ -4,6 +4,7 @@
  * SIGURG does no harm where it outlives us, as across an exec, and cannot overflow a queue. */
 #include "collect/counters/sampler.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
@@ -25,6 +26,7 @@ struct sampler {
 static const struct request *request;
 static uint64_t generators[MAX_SAMPLED];
 static struct sigaction program_action;
+static atomic_bool has_handler;
 static THREAD_LOCAL struct sampler *_Atomic own;
 
 static size_t ring_size(void)
@@ -102,9 +104,45 @@ static void on_signal(int number, siginfo_t *information, void *context)
         pass_to_program(number, information, context);
 }
 
+static int real_sigaction(int number, const struct sigaction *action, struct sigaction *before)
+{
+    static __typeof__(sigaction) *_Atomic real;
+    if (!real)
+        real = dlsym(RTLD_NEXT, "sigaction");
+    return real(number, action, before);
+}
+
+/* A handler of the program's that jumped out of ours would leave the counters off. */
+static int install_handler(void)
+{
+    struct sigaction action = {.sa_sigaction = on_signal,
+                               .sa_flags = SA_SIGINFO | SA_RESTART |
+                                           (program_action.sa_flags & SA_ONSTACK)};
+    sigfillset(&action.sa_mask);
+    return real_sigaction(SAMPLE_SIGNAL, &action, NULL);
+}
+
+/* The program's handler goes behind ours. mpirun has one, and would send every sample's signal on
+ * to its ranks. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+__attribute__((visibility("default"))) int sigaction(int number, const struct sigaction *action,
+                                                     struct sigaction *before)
+{
+    if (number != SAMPLE_SIGNAL || !has_handler)
+        return real_sigaction(number, action, before);
+    struct sigaction earlier = program_action;
+    if (action)
+        program_action = *action;
+    if (before)
+        *before = earlier;
+    return action ? install_handler() : 0;
+}
+
 void sampler_prepare(const struct request *asked)
 {
     request = asked;
+    /* Also without samples: dlsym is not safe wherever sigaction is. */
+    real_sigaction(SAMPLE_SIGNAL, NULL, &program_action);
     if (!request->sampled)
         return;
     for_each (event, request->sampled) {
@@ -119,10 +157,7 @@ void sampler_prepare(const struct request *asked)
                                     .period = event->period}});
     }
     stack_prepare();
-    /* A handler of the program's that jumped out of ours would leave the counters off. */
-    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
-    sigfillset(&action.sa_mask);
-    sigaction(SAMPLE_SIGNAL, &action, &program_action);
+    has_handler = install_handler() == 0;
 }
 
 static struct weave_error *connect_event(int descriptor, struct perf_event_mmap_page **ring)
@@ -169,7 +204,7 @@ static bool signal_reaches_us(void)
     sigset_t blocked;
     struct sigaction action;
     pthread_sigmask(SIG_BLOCK, NULL, &blocked);
-    sigaction(SAMPLE_SIGNAL, NULL, &action);
+    real_sigaction(SAMPLE_SIGNAL, NULL, &action);
     return action.sa_sigaction == on_signal && !sigismember(&blocked, SAMPLE_SIGNAL);
 }
 
