@@ -96,7 +96,7 @@ JUMP(__longjmp_chk)
 /* What is safe before _exit or exec does not suffice to complete an archive. `record` does that. */
 EXPORTED void _exit(int status)
 {
-    weave_collector_ending(ENDING_EXIT, status);
+    weave_collector_ending(ENDING_EXIT, (uint8_t)status);
     ORIGINAL(_exit)(status);
     __builtin_unreachable();
 }

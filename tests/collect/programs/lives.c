@@ -39,7 +39,7 @@ static void forks(void)
         if (fork() == 0) {
             in_child();
             leaf();
-            (i ? _exit : exit)(0);
+            (i ? _exit : exit)(256); /* That is 0: only the low byte counts. */
         }
         wait(NULL);
     }
