@@ -219,12 +219,14 @@ static void take_name(struct builder *builder, const struct chrome_event *event)
     }
 }
 
-/* NULL for a phase that has no meaning in OTF2. */
-static const struct phase {
+struct phase {
     char letter;
     enum item_kind kind;
     void (*add)(struct builder *, const struct chrome_event *, enum item_kind, int64_t time);
-} * find_phase(struct chars letters)
+};
+
+/* NULL for a phase that has no meaning in OTF2. */
+static const struct phase *find_phase(struct chars letters)
 {
     static const struct phase phases[] = {
         {'X', ITEM_SPAN},

@@ -71,8 +71,8 @@ struct weave_error *parse_duration(const char *text, int64_t *nanoseconds)
     if (parse_quantity(text, units, nanoseconds))
         return NULL;
     return error_new(WEAVE_USAGE,
-                     "'%s' is not a time in whole nanoseconds: write a number with a decimal point "
-                     "and one of ns, us, ms, s, min or h, such as 1.5ms",
+                     "'%s' is not a time such as 1.5ms: it needs a unit (ns, us, ms, s, min or h), "
+                     "a decimal point for any fraction, and to come to whole nanoseconds",
                      text);
 }
 
