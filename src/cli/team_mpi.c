@@ -70,6 +70,10 @@ static unsigned threads_per_rank(const struct weave_options *options)
 
 struct weave_error *team_join(char **arguments, struct weave_options *options)
 {
+    /* On one node, this spares Open MPI the fifth of a second in which it probes for fabrics. */
+    const char *all = getenv("OMPI_COMM_WORLD_SIZE"), *local = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+    if (all && local && text_equal(all, local))
+        setenv("OMPI_MCA_pml", "ob1", 0);
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &(int){0});
     team = (struct weave_team){.send = send_bytes, .receive = receive_bytes, .context = options};
     MPI_Comm_rank(MPI_COMM_WORLD, &team.rank);

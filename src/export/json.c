@@ -5,9 +5,7 @@
 #include "analysis/messages.h"
 #include "export/json_events.h"
 #include "export/json_text.h"
-#include "reading/blocks.h"
-
-#define SIGNATURE "{\"generator\":\"otf2-weave\","
+#include "import/earlier.h"
 
 static bool ends_with_any_case(const char *text, const char *suffix)
 {
@@ -24,9 +22,7 @@ struct weave_error *check_json_output(const char *path, bool force)
 {
     if (!path_exists(path))
         return NULL;
-    scoped_blocks struct blocks blocks = {0};
-    weave_error_free(blocks_open(&blocks, path));
-    if (!chars_start_with(blocks.block, SIGNATURE))
+    if (!is_exported_json(path))
         return error_new(WEAVE_INVALID,
                          "%s: exists and is no output of otf2-weave, so not even --force replaces "
                          "it; choose another name",
@@ -113,7 +109,7 @@ static void put_name_argument(char **text, const char *name)
 static void put_head(char **text, const struct trace *trace)
 {
     const struct definitions *set = &trace->definitions;
-    PUT(text, SIGNATURE "\"displayTimeUnit\":\"ns\",");
+    PUT(text, JSON_SIGNATURE "\"displayTimeUnit\":\"ns\",");
     if (trace->timeline.realtime != UNDEFINED) {
         PUT(text, "\"baseTimeNanoseconds\":");
         put_integer(text, trace->timeline.realtime);

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/work.h"
+#include "import/earlier.h"
 #include "import/found.h"
 #include "import/labels.h"
 
@@ -67,8 +68,12 @@ static struct weave_error *add_path(struct search *search, const char *path)
     sh_new_strdup(search->visited);
     struct weave_error *error = search_directory(search, path);
     shfree(search->visited);
-    if (error || arrlenu(search->found->files) > before)
-        return error;
+    TRY(error);
+    size_t count = arrlenu(search->found->files) - before;
+    if (count > 1)
+        pass_over_earlier_outputs(search->found->files + before, count);
+    if (count > 0)
+        return NULL;
     bool any = arrlenu(search->found->passed_over) > noted;
     return error_new(WEAVE_INVALID, "%s: no trace in this directory or under it%s%s", path,
                      any ? "; " : "", any ? search->found->passed_over[noted] : "");

@@ -24,6 +24,17 @@ def test_a_directory_is_searched_in_natural_order():
     assert labels("x=job", "job/rank2") == ["x/rank2", "x/rank10", "rank2"]
 
 
+def test_a_search_does_not_count_an_earlier_output_beside_its_inputs():
+    simple("job/a")
+    simple("elsewhere")
+    weave("merge", "job", "-o", "job/merged")
+    weave("merge", "job/a", "-o", "job/merged.json.gz")
+    weave("merge", "elsewhere", "-o", "job/other")
+    assert weave("merge", "job", "-o", "out").stderr.count("an earlier output") == 2
+    assert labels("job") == ["a", "other"]
+    assert labels("job/a", "job/merged") == ["a", "merged"]
+
+
 def test_labels_are_the_shortest_that_tell():
     for path in "a/run", "b/run", "np=4":
         simple(path)
