@@ -5,16 +5,8 @@
 #include "cli/terminal.h"
 
 static const struct command *const commands[] = {
-    &merge_command,
-    &import_command,
-    &export_command,
-    &convert_command,
-    &query_command,
-    &info_command,
-    &report_command,
-    &plan_command,
-    &check_command,
-    &record_command,
+    &merge_command, &import_command, &export_command, &convert_command, &query_command,
+    &info_command,  &report_command, &plan_command,   &check_command,   &record_command,
     NULL,
 };
 

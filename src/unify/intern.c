@@ -27,7 +27,8 @@ XXH128_hash_t content_digest(struct unifier *unifier, const struct definition *d
 
 uint64_t intern_as(struct unifier *unifier, XXH128_hash_t key, const struct definition *definition)
 {
-    /* Inputs tend to list their definitions in the same order, which spares a walk through memory. */
+    /* Inputs tend to list their definitions in the same order, which spares a walk through memory.
+     */
     ptrdiff_t known = unifier->expected;
     if (known >= hmlen(unifier->known) || !XXH128_isEqual(unifier->known[known].key, key))
         known = hmgeti(unifier->known, key);

@@ -17,7 +17,7 @@ struct unifier {
         XXH128_hash_t key;
         uint64_t value;
     } * known;                    /* An stb_ds map from contents to positions in their lists. */
-    ptrdiff_t expected; /* The entry of `known` after the one found last. */
+    ptrdiff_t expected;           /* The entry of `known` after the one found last. */
     uint8_t *content;             /* Scratch. */
     struct input_marks *marks;    /* By input, and one more for the end. */
     uint64_t comm_locations[256]; /* By paradigm: its group, or UNDEFINED. */
