@@ -24,7 +24,7 @@ struct review {
 static bool admits_gaps(const struct trace *trace)
 {
     for_each (input, trace->inputs) {
-        const char *value = anchor_property(&input->anchor, "OTF2::MPI_COMMUNICATION_COMPLETE");
+        const char *value = anchor_property(&input->anchor, MPI_COMPLETE_PROPERTY);
         if (value && strcasecmp(value, "false") == 0)
             return true;
     }

@@ -175,6 +175,8 @@ static void report_ending(struct recovery *recovery)
     if (ended_cleanly(&recording->header))
         return;
     const char *rank = anchor_property(&recording->anchor, JOB_RANK_PROPERTY);
+    if (rank)
+        anchor_add_property(&recording->anchor, MPI_COMPLETE_PROPERTY, "false");
     scoped_free char *ending = describe_ending(&recording->header);
     findings_add(&recording->findings,
                  recording->header.ending == ENDING_STOPPED ? "recording_stopped" : "process_died",

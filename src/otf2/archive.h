@@ -23,6 +23,9 @@ static inline bool is_promise(const char *name)
     return text_starts_with(name, "OTF2::") && text_ends_with(name, "_COMPLETE");
 }
 
+/* "true" if the archive has both ends of every message, and all shares of every collective. */
+#define MPI_COMPLETE_PROPERTY "OTF2::MPI_COMMUNICATION_COMPLETE"
+
 /* Owns its texts, any of which may be NULL when writing. */
 struct anchor {
     char *creator, *description, *machine;

@@ -128,8 +128,10 @@ def test_counts_agree_with_eztrace():
     mpirun(4, "eztrace", "-t", "openmpi", program, "plain")
     ours = counts("merged/traces.otf2")
     assert ours == counts("exchange_trace/eztrace_log.otf2") and ours[1] == [208] * 4
-    # ViTE finds the peers only of master threads on MPI_COMM_WORLD.
-    assert arrows_in_vite() >= 8
+    # ViTE draws only the messages between master threads.
+    merge("run", "--for", "vite")
+    assert [(arrows_in_vite(),)] == query(
+        "SELECT count(*) FROM messages WHERE sender < 4 AND receiver < 4")
 
 
 def test_vite_draws_the_arrows_of_the_sample():
@@ -178,6 +180,9 @@ def test_abort():
     assert re.search(r"rank 1, .* aborted its job with code 7 inside MPI_Abort", summary)
     assert re.findall(r"rank (\d), .* inside MPI_Sendrecv_replace", summary) == ["0", "2", "3"]
     assert sorted(query("SELECT sender, receiver FROM messages")) == [(0, 1), (2, 1), (3, 1)]
+    # With that, `check` takes a message that was under way for no error.
+    assert re.search(r"MPI_COMMUNICATION_COMPLETE\s+Property value\s+false",
+                     run("otf2-print", "-I", "merged/traces.otf2").stdout)
 
 
 def test_sync_restores_causality():
