@@ -123,17 +123,12 @@ static void note_whereabouts(struct recovery *recovery, const struct definition 
 /* The crash of a node can leave any part of a file unwritten. */
 static struct weave_error *tolerate_damage(struct recovery *recovery, struct weave_error *error)
 {
-    if (!error || weave_error_code(error) != WEAVE_DAMAGED)
+    if (!error || weave_error_code(error) != WEAVE_DAMAGED || !recovery->options->salvage)
         return error;
-    struct weave_error *refusal = NULL;
-    if (recovery->options->salvage)
-        findings_add(&recovery->recording.findings, "damaged_recording", 1,
-                     "%s; the location ends there", weave_error_message(error));
-    else
-        refusal = error_new(WEAVE_DAMAGED, "%s; --salvage keeps the events before that",
-                            weave_error_message(error));
+    findings_add(&recovery->recording.findings, "damaged_recording", 1,
+                 "%s; the location ends there", weave_error_message(error));
     weave_error_free(error);
-    return refusal;
+    return NULL;
 }
 
 static struct weave_error *recover_location(struct recovery *recovery,

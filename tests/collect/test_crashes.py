@@ -77,7 +77,8 @@ def test_process_that_is_still_running():
 def test_damage_takes_salvage():
     record(victim(), 100_000, preexec_fn=limit_files(1_000_000))
     os.truncate(max(Path("run").rglob("*.evt"), key=os.path.getsize), 300_000)
-    assert re.search(r"evt: events \d+ to \d+ are missing; --salvage",
+    # Which it is depends on whether that thread was the one that met the limit.
+    assert re.search(r"(?s)evt: .*(are missing|is cut short).*--salvage",
                      fails("merge", "run", "-o", "merged"))
     assert "damaged_recording" in merge("run", "--salvage")
     assert rounds_recorded()[1] > 0
