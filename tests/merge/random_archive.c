@@ -155,7 +155,7 @@ static void make_definitions(void)
             add_groups();
         for (uint64_t i = 0; kind != DEF_GROUP && i < (kind == DEF_LOCATION ? LOCATIONS : PER_KIND);
              i++) {
-            uint64_t items[3 * METRIC_WIDTH];
+            uint64_t items[3 * METRIC_WIDTH] = {0};
             struct definition definition = {kind, .items = items};
             fill(&definition_types[kind], definition.values, items, &definition.item_count);
             make_sound(&definition, i);
@@ -211,7 +211,7 @@ static void localise(uint64_t location, const struct field *fields, unsigned wid
 static void write_events(OTF2_Archive *archive, uint64_t location)
 {
     OTF2_EvtWriter *writer = OTF2_Archive_GetEvtWriter(archive, sparse(SPACE_LOCATION, location));
-    uint64_t time = START + 5000, items[2 * METRIC_WIDTH];
+    uint64_t time = START + 5000, items[2 * METRIC_WIDTH] = {0};
     for (unsigned i = 0; i < ROUNDS * (EVENT_KIND_END - FIRST_EVENT_KIND); i++) {
         struct attribute attributes[PER_KIND];
         time += below(3) * below(1500);
