@@ -7,12 +7,9 @@ from pathlib import Path
 import pytest
 from weave import BUILD, COMMAND, make_workload, mpirun, run, select, trace_files, weave
 
-# Open MPI does not free all that it takes.
-ENVIRONMENT = {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"}
-
 
 def on_ranks(ranks, *arguments, **options):
-    return mpirun(ranks, COMMAND, *arguments, env=ENVIRONMENT, timeout=120, **options)
+    return mpirun(ranks, COMMAND, *arguments, timeout=120, **options)
 
 
 @pytest.fixture
@@ -58,6 +55,6 @@ def test_a_failure_on_any_rank_ends_all_with_one_message(inputs, damage, words):
 
 def test_ranks_with_different_arguments_work_alone(inputs):
     mpirun(2, "sh", "-c", '"$0" merge in/run$OMPI_COMM_WORLD_RANK -o out$OMPI_COMM_WORLD_RANK',
-           COMMAND, env=ENVIRONMENT)
+           COMMAND)
     assert [select(f"out{rank}/traces.db", "select label from inputs") for rank in (0, 1)] == [
         [("run0",)], [("run1",)]]

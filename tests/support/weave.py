@@ -59,6 +59,8 @@ def snapshot(directory):
 
 
 def mpirun(ranks, *arguments, **options):
+    # Open MPI does not free all that it takes.
+    options.setdefault("env", {**os.environ, "ASAN_OPTIONS": "detect_leaks=0"})
     return run("mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "mpi_yield_when_idle",
                1, "-n", ranks, *arguments, **options)
 
