@@ -6,7 +6,7 @@ import _otf2 as lib
 import pytest
 from handmade import COMM_GROUP, COMM_LOCATIONS, MPI, NONE, archive, call
 from validity import Trace, field, findings, properties
-from weave import COMMAND, fails, mpirun, run, select, trace_files, weave
+from weave import BUILD, COMMAND, fails, mpirun, run, select, trace_files, weave
 
 MPI_COMPLETE = "OTF2::MPI_COMMUNICATION_COMPLETE"
 GPU, METRIC, OPENMP, UINT64 = 2, 3, 3, 4
@@ -116,8 +116,9 @@ def test_export_cuts_as_merge_does_and_leaves_the_store(ring):
     weave("export", "store.db", "-o", "exported", "--link", *options)
     assert trace_files("exported") == trace_files("out")
     assert Path("store.db").read_bytes() == before
-    mpirun(2, COMMAND, "export", "store.db", "-o", "shared", *options)
-    assert trace_files("shared") == trace_files("out")
+    if (BUILD / "otf2-weave-mpi").exists():
+        mpirun(2, COMMAND, "export", "store.db", "-o", "shared", *options)
+        assert trace_files("shared") == trace_files("out")
 
 
 def test_a_rank_goes_with_its_master_thread():
