@@ -10,14 +10,6 @@ const struct definition *metric_class_of(const struct definitions *set, uint64_t
     return definition && definition->kind == DEF_METRIC_CLASS ? definition : NULL;
 }
 
-struct sample sample_at(const struct definitions *set, const struct event *event, size_t position)
-{
-    const struct definition *class = metric_class_of(set, event->metric.metric);
-    uint64_t member = class && position < class->item_count ? class->items[position] : UNDEFINED;
-    return (struct sample){definitions_get(set, SPACE_METRIC_MEMBER, member),
-                           (OTF2_Type)event->items[2 * position], event->items[2 * position + 1]};
-}
-
 double sample_value(struct sample sample)
 {
     double number = sample.type == OTF2_TYPE_DOUBLE  ? double_from_bits(sample.bits)

@@ -14,7 +14,14 @@ struct sample {
 };
 
 /* `position` is below the Metric event's item_count. */
-struct sample sample_at(const struct definitions *set, const struct event *event, size_t position);
+static inline struct sample sample_at(const struct definitions *set, const struct event *event,
+                                      size_t position)
+{
+    const struct definition *class = metric_class_of(set, event->metric.metric);
+    uint64_t member = class && position < class->item_count ? class->items[position] : UNDEFINED;
+    return (struct sample){definitions_get(set, SPACE_METRIC_MEMBER, member),
+                           (OTF2_Type)event->items[2 * position], event->items[2 * position + 1]};
+}
 
 /* In the member's unit, which is the recorded number times its base to its exponent. */
 double sample_value(struct sample sample);

@@ -17,6 +17,10 @@ struct writing {
     yajl_gen json;
     char *place; /* The location's "pid" and "tid". */
     struct call_stack stack;
+    struct counter_name {
+        uint64_t key; /* A metric member. */
+        char *value;  /* Its name as JSON, in an stb_ds array. */
+    } * counter_names;
 
     /* The attributes of the open calls, and where each call's begin. */
     struct attribute *attributes;
@@ -33,6 +37,9 @@ static void writing_free(struct writing *writing)
 {
     yajl_gen_free(writing->json);
     arrfree(writing->place);
+    for (ptrdiff_t i = 0; i < hmlen(writing->counter_names); i++)
+        arrfree(writing->counter_names[i].value);
+    hmfree(writing->counter_names);
     call_stack_free(&writing->stack);
     arrfree(writing->attributes);
     arrfree(writing->first_attributes);
@@ -133,25 +140,36 @@ static void take_steps(struct writing *writing, const struct event *event)
 }
 
 /* A counter is a process's. It has its location in its name if that is needed to tell it apart. */
-static void put_counter_name(const struct writing *writing, const struct event *event,
-                             struct sample sample)
+static struct chars counter_name(struct writing *writing, const struct definition *member)
 {
+    char *text = hmget(writing->counter_names, member->id);
+    if (text)
+        return chars_in(text);
     const struct definitions *set = &writing->trace->definitions;
     const struct definition *location = writing->location;
-    const char *name = definitions_text(set, sample.member->metric_member.name);
+    const char *name = definitions_text(set, member->metric_member.name);
     bool alone = location->location.type == OTF2_LOCATION_TYPE_METRIC &&
                  writing->names->metric_users[location->location.location_group + 1] == 1;
     scoped_free char *longer =
-        alone ? NULL : text_format("%s (%s)", name, definitions_text(set, location->location.name));
-    json_text(writing->json, alone ? name : longer);
-    yajl_gen_reset(writing->json, NULL);
-    if (definitions_get(set, SPACE_METRIC, event->metric.metric)->kind == DEF_METRIC_INSTANCE) {
-        PUT(writing->text, ",\"id\":");
-        put_integer(writing->text, event->metric.metric);
-    }
+        text_format("%s (%s)", name, definitions_text(set, location->location.name));
+    put_string(&text, alone ? name : longer);
+    hmput(writing->counter_names, member->id, text);
+    return chars_in(text);
 }
 
-static void put_counters(const struct writing *writing, const struct event *event)
+static void put_sample(const struct writing *writing, struct sample sample)
+{
+    bool scaled = sample.member->metric_member.exponent != 0;
+    if (!scaled && sample.type == OTF2_TYPE_UINT64)
+        return put_integer(writing->text, sample.bits);
+    if (scaled)
+        json_real(writing->json, sample_value(sample));
+    else
+        generate_value(writing, sample.type, sample.bits);
+    yajl_gen_reset(writing->json, NULL);
+}
+
+static void put_counters(struct writing *writing, const struct event *event)
 {
     for (size_t i = 0; i < event->item_count; i++) {
         struct sample sample = sample_at(&writing->trace->definitions, event, i);
@@ -161,14 +179,15 @@ static void put_counters(const struct writing *writing, const struct event *even
             continue;
         }
         PUT(writing->text, ",\n{\"ph\":\"C\",\"name\":");
-        put_counter_name(writing, event, sample);
+        chars_append(writing->text, counter_name(writing, sample.member));
+        if (writing->trace->definitions.lists[SPACE_METRIC][event->metric.metric].kind ==
+            DEF_METRIC_INSTANCE) {
+            PUT(writing->text, ",\"id\":");
+            put_integer(writing->text, event->metric.metric);
+        }
         put_place_and_time(writing, event->time);
         PUT(writing->text, ",\"args\":{\"value\":");
-        if (sample.member->metric_member.exponent == 0)
-            generate_value(writing, sample.type, sample.bits);
-        else
-            json_real(writing->json, sample_value(sample));
-        yajl_gen_reset(writing->json, NULL);
+        put_sample(writing, sample);
         PUT(writing->text, "}}");
     }
 }
