@@ -45,7 +45,7 @@ ON_TRACES = {
     "`merge --salvage`": merge("--salvage"),
     "`merge --drop-regions`": merge("--drop-regions", "*e*1*"),
     "`merge --for scalasca`": merge("--for", "scalasca"),
-    "`merge --derive`": merge("--derive", "ONE=1"),
+    "`merge --derive`": merge("--derive", "KILOCYCLES=PAPI_TOT_CYC/1000"),
     "`import`": (lambda path: into_file("store.db", *weave("import", path), "-o"), read),
     "`convert` to JSON": (lambda path: into_file("t.json", *weave("merge", path), "-o"), copy),
     "`info`": (lambda path: weave("info", path), read),
