@@ -185,6 +185,7 @@ struct weave_error *guard_anchor(const char *path)
     if (!text_ends_with(path, ".otf2"))
         return error_new(WEAVE_INVALID, "%s: the name of an anchor file must end in .otf2", path);
     struct cursor anchor = {data + 2, data + size, data[1] == WIRE_BIG_ENDIAN};
+    anchor.malformed = !anchor.big_endian && data[1] != WIRE_LITTLE_ENDIAN;
     take_text(&anchor);
     return error_wrap(guard_anchor_fields(&anchor), "%s", path);
 }

@@ -10,7 +10,7 @@ ANCHORS = [anchor for anchor in sorted(CORPUS.glob("otf2/*/*.otf2")) if anchor !
 OUT = "out/traces.otf2"
 
 
-@pytest.mark.parametrize("anchor", ANCHORS, ids=lambda anchor: anchor.parent.name)
+@pytest.mark.parametrize("anchor", ANCHORS, ids=[anchor.parent.name for anchor in ANCHORS])
 def test_each_with_itself(anchor):
     weave("merge", anchor, anchor, "-o", "out")
     assert_lossless(OUT, anchor, anchor)

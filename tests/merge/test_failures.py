@@ -49,6 +49,7 @@ EVENTS = "in/run1/traces/1.evt"
     (lambda: overwrite("in/run1/traces.def", 18, b"\x50"), "unknown definition kind 80"),
     (lambda: os.remove("in/run1/traces.def"), "run1/traces.def: No such file"),
     (lambda: os.truncate("in/run1/traces.otf2", 20), "run1/traces.otf2: "),
+    (lambda: overwrite("in/run1/traces.otf2", 1, b"0"), "anchor file is cut short or corrupt"),
     (lambda: overwrite("in/run1/traces.otf2", 28, b"\x02"), "SION"),
     (lambda: Path("in/run1/traces.otf2").write_text("text"), "not an OTF2 anchor"),
     (lambda: shutil.rmtree("in"), "cannot open 'in': No such file"),
