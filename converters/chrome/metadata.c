@@ -21,9 +21,11 @@ void chrome_take_metadata(struct builder *builder, struct argument value)
         findings_add(&builder->findings, "unsupported_section", value.text.size > 0,
                      "left out: the section '%s'",
                      chars_are(name, "samples.ts") ? "samples" : "systemTraceEvents");
+    else if (chars_start_with(name, "stackFrames."))
+        findings_add(&builder->findings, "unsupported_section", chars_drop_suffix(&name, ".name"),
+                     "left out: the section 'stackFrames'");
     else if (name.size + value.text.size <= MAX_PROPERTY_SIZE &&
-             !chars_start_with(name, "samples.") && !chars_start_with(name, "stackFrames.") &&
-             !chars_start_with(name, "file_info.") &&
+             !chars_start_with(name, "samples.") && !chars_start_with(name, "file_info.") &&
              !chars_start_with(name, "deviceProperties.") &&
              definitions_count(&builder->definitions, LIST_LOCATION_GROUP_PROPERTY) <
                  MAX_PROPERTIES)

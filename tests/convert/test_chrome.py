@@ -173,6 +173,12 @@ def test_long_texts_are_cut_or_refused():
     assert "exceeds the limit of 64 MiB" in fails("convert", "huge.gz", "-o", "huge")
 
 
+def test_stack_frames_are_counted_as_left_out():
+    frames = {"1": {"name": "main"}, "2": {"name": "solve", "parent": "1"}}
+    trace = Converted(chrome(event("X", "a", 0, 1, sf=2), stackFrames=frames))
+    assert trace.findings == {"unsupported_section": 2}
+
+
 def test_a_trace_without_events_converts():
     assert Converted(chrome()).spans == []
 
